@@ -1,16 +1,16 @@
 """Small models of simulated plots.
 
-As a script, it stores one of every learner in the current format version. Once a version is
-released, its files must never change.
+As a script, `models.py NAME LEARNER` stores one more example beside the released ones, which must
+never change.
 """
 
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
 from plot_tables import planted_table
 
-from standwise.core.learners.catalog import LEARNERS
 from standwise.core.mapping.model_file import VERSION, save_model
 from standwise.core.mapping.training import train
 from standwise.core.method import Method
@@ -36,11 +36,11 @@ def answers(model):
 
 
 if __name__ == "__main__":
+    name, learner = sys.argv[1:]
     folder = STORED / f"models_v{VERSION}"
-    folder.mkdir(parents=True, exist_ok=True)
-    expected = {}
-    for learner in LEARNERS:
-        model = trained(learner=learner).model
-        save_model(model, folder / f"{learner}.swm")
-        expected[learner] = answers(model).round(5).tolist()
+    expected = json.loads((folder / "answers.json").read_text())
+    assert name not in expected, "a stored example is never replaced"
+    model = trained(learner=learner).model
+    save_model(model, folder / f"{name}.swm")
+    expected[name] = answers(model).round(5).tolist()
     (folder / "answers.json").write_text(json.dumps(expected) + "\n")

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.optimize import nnls
 
@@ -23,7 +21,8 @@ KERNEL_PLOTS = 2000
 _TREES = 300
 _KNOTS = (0.25, 0.75)  # quantiles of each predictor
 _EXTRAPOLATION = 0.25  # how far a member may go past the responses, as a share of their range
-_PULL_TO_EQUAL = 10.0
+_LEAST_NOISE = 0.25  # the variance at a bare plot, as a share of that at a mean one
+_PULL_TO_EQUAL = 5.0
 _MOST_ALIKE = 8.0  # plots of a group that count as one; wide spatial blocks hold unlike plots too
 _LEAST_WEIGHT = 0.02  # a member with less is not worth its time in every pixel
 
@@ -32,9 +31,9 @@ class BlendRegressor(Learner):
     """ŷ = Σ wₘ fₘ(x), with wₘ ≥ 0 and Σ wₘ = 1 fitted to the members' held-out predictions.
 
     The members err differently: the Lasso follows trends, the forest steps, the bent Lasso
-    responses that level off, and the kernel model smooth interactions. The last two are fitted
-    to √y, because the scatter of a stock grows with its size. Each yields its held-out
-    predictions on the way.
+    responses that level off, and the kernel model smooth interactions. The scatter of a stock
+    grows with its size, so the bent Lasso is fitted to √y and the kernel model trusts large
+    stocks less. Each yields its held-out predictions on the way.
 
     >>> X = np.random.default_rng(0).normal(size=(200, 4))
     >>> shares = BlendRegressor().fit(X, 3 * X[:, 0] - X[:, 1]).tuned_
@@ -52,7 +51,7 @@ class BlendRegressor(Learner):
                 f"The blend's kernel model and weights use {KERNEL_PLOTS:,} plots drawn at random."
             )
         sampled_groups = None if groups is None else groups[rows]
-        root = bool(y.min() >= 0)
+        root = bool(y.min() >= 0 and y.any())
         steadied = np.sqrt(y) if root else y
         knots = np.quantile(X, _KNOTS, axis=0)
         low, high = _limits(y)
@@ -65,15 +64,17 @@ class BlendRegressor(Learner):
         lift = _lift(by_bent, y) if root else 1.0
         bent, by_bent = LinearFit(lift * bent.intercept, lift * bent.coefficients), lift * by_bent
 
-        kernel, by_kernel = fit_kernel_ridge(X[rows], steadied[rows], sampled_groups)
-        lift = _lift(by_kernel, y[rows]) if root else 1.0
-        kernel = replace(kernel, weights=lift * kernel.weights, intercept=lift * kernel.intercept)
+        expected = forest.oob_prediction_[rows]
+        noise = np.maximum(expected / y.mean(), _LEAST_NOISE) if root else np.ones(len(rows))
+        kernel, by_kernel = fit_kernel_ridge(
+            X[rows], y[rows], sampled_groups, forest.feature_importances_, noise
+        )
 
         fits = {
             "lasso": (Member(lasso, low, high), by_lasso[rows]),
-            "forest": (Member(forest.fitted_, low, high), forest.oob_prediction_[rows]),
+            "forest": (Member(forest.fitted_, low, high), expected),
             "bent lasso": (Member(BentFit(knots, bent), low, high, root), by_bent[rows]),
-            "kernel": (Member(kernel, low, high, root), lift * by_kernel),
+            "kernel": (Member(kernel, low, high), by_kernel),
         }
         members = [member for member, _ in fits.values()]
         errors = [member.as_response(held_out) - y[rows] for member, held_out in fits.values()]
@@ -111,7 +112,7 @@ def _lift(roots: Floats, y: Floats) -> float:
 
 
 def stacking_weights(errors: Floats, groups: Integers | None = None) -> Floats:
-    """Minimises ‖errors · w‖² / σ² + 10 m ‖w − equal‖², over w ≥ 0 with Σw = 1.
+    """Minimises ‖errors · w‖² / σ² + 5 m ‖w − equal‖², over w ≥ 0 with Σw = 1.
 
     Each plot's errors are first divided by √(their mean square + that of all plots), or a few odd
     plots would set the weights. σ² is then the best member's mean squared error. The second term

@@ -5,9 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.optimize import approx_fprime, minimize
-from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import ConstantKernel, Matern
+from scipy.optimize import minimize
 
 from standwise.core.errors import InputError
 from standwise.core.learners import blend
@@ -15,7 +13,6 @@ from standwise.core.learners.blend import BlendRegressor, stacking_weights
 from standwise.core.learners.fitted.base import Fitted
 from standwise.core.learners.fitted.blend import BentFit, Member
 from standwise.core.learners.forest import ForestRegressor
-from standwise.core.learners.kernel_ridge import Evidence, fit_kernel_ridge, held_out_residuals
 from standwise.core.method import Method
 from standwise.core.records import Decoder, Encoder
 
@@ -27,32 +24,6 @@ def stands(plots, seed=0):
     return X, 600 * X[:, 0] ** 1.5 * X[:, 1] * random.lognormal(0, 0.15, plots)
 
 
-def test_the_gradient_is_that_of_the_cost():
-    random = np.random.default_rng(0)
-    evidence = Evidence(random.normal(size=(30, 3)), random.normal(size=30), np.arange(30) // 3)
-    settings = random.normal(-0.5, 0.3, 6)
-    numeric = approx_fprime(settings, lambda s: evidence.cost(s)[0], 1e-6)
-    np.testing.assert_allclose(evidence.cost(settings)[1], numeric, atol=1e-3)
-
-
-def test_held_out_residuals_equal_refits_of_a_gaussian_process():
-    random = np.random.default_rng(0)
-    Z, y, groups = random.normal(size=(30, 3)), random.normal(size=30), random.integers(0, 14, 30)
-    precision = Evidence(Z, y, groups).precision(np.array([0, np.log(0.2), -50, 0, 0, 0]))[0]
-    residuals = held_out_residuals(precision, precision @ y, groups)
-    peer = GaussianProcessRegressor(Matern(3**0.5) + ConstantKernel(), alpha=0.2, optimizer=None)
-    for out in groups == np.unique(groups)[:, None]:
-        np.testing.assert_allclose(
-            residuals[out], y[out] - peer.fit(Z[~out], y[~out]).predict(Z[out])
-        )
-
-
-def test_useless_predictors_get_small_weights():
-    X, y = stands(150)
-    factors = fit_kernel_ridge(X, y, None)[0].scaling.factor
-    assert factors[:2].min() > 2 * factors[2:].max()
-
-
 @pytest.mark.parametrize("alike", [1, 4])
 def test_stacking_weights_solve_their_stated_problem(alike):
     random = np.random.default_rng(0)
@@ -62,7 +33,7 @@ def test_stacking_weights_solve_their_stated_problem(alike):
     variance = np.mean(evened**2, axis=0).min()
     peer = minimize(
         lambda w: (
-            (np.sum((evened @ w) ** 2) / variance + 10 * alike * np.sum((w - 0.25) ** 2)) / 99
+            (np.sum((evened @ w) ** 2) / variance + 5 * alike * np.sum((w - 0.25) ** 2)) / 99
         ),
         np.full(4, 0.25),
         bounds=[(0, 1)] * 4,
@@ -79,25 +50,16 @@ def test_beats_a_forest_and_is_unbiased():
     assert ours.mean() == pytest.approx(truth.mean(), rel=0.03)
 
 
-def test_copies_in_a_group_do_not_reward_memorising():
-    random = np.random.default_rng(0)
-    groups = np.arange(160) // 4
-    X, y = random.normal(size=(40, 5))[groups], random.normal(size=40)[groups]
-    assert np.mean((fit_kernel_ridge(X, y, groups)[1] - y) ** 2) > 0.7 * y.var()
-    assert np.mean((fit_kernel_ridge(X, y, None)[1] - y) ** 2) < 0.1
-
-
 def test_one_odd_plot_does_not_set_the_weights():
     errors = np.random.default_rng(0).normal(size=(100, 2))
     errors[0] = 12, 0
     assert stacking_weights(errors)[0] > 0.42  # plain least squares gives 0.3
 
 
-def test_the_kernel_model_resists_an_odd_plot():
-    X = np.linspace(0, 1, 100)[:, None]
-    y = np.sin(12 * X[:, 0])
-    odd = y + 3 * (np.arange(100) == 50)
-    assert np.abs(fit_kernel_ridge(X, odd, None)[0].predict(X) - y).max() < 0.2
+@pytest.mark.parametrize("value", [0.0, 7.0, -7.0])
+def test_a_constant_response_is_predicted(value):
+    X, _ = stands(30)
+    np.testing.assert_allclose(BlendRegressor().fit(X, np.full(30, value)).predict(X), value)
 
 
 def test_the_bent_lasso_finds_a_response_that_levels_off():

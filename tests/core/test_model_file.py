@@ -43,10 +43,10 @@ def test_round_trips_keep_every_answer(tmp_path_factory, plots, predictors, lear
     np.testing.assert_array_equal(loaded.domain.dissimilarity(X), model.domain.dissimilarity(X))
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
-def test_version_1_files_give_their_stored_answers(learner):
-    expected = json.loads((VERSION_1 / "answers.json").read_text())[learner]
-    found = answers(load_model(VERSION_1 / f"{learner}.swm"))
+@pytest.mark.parametrize("name", sorted({*LEARNERS, *(f.stem for f in VERSION_1.glob("*.swm"))}))
+def test_version_1_files_give_their_stored_answers(name):
+    expected = json.loads((VERSION_1 / "answers.json").read_text())[name]
+    found = answers(load_model(VERSION_1 / f"{name}.swm"))
     np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-5)
 
 

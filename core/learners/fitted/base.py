@@ -27,6 +27,7 @@ class Fitted(Part, ABC):
         "knn": "knn:NeighboursFit",
         "blend": "blend:BlendFit",
         "bent": "blend:BentFit",
+        "cone": "cone:ConeFit",
     }
 
     @property

@@ -46,6 +46,14 @@ class Kernel:
             values[rows] = block
         return values
 
+    def weighted_sums(self, A: Floats, B: Floats, weights: Floats, source: Any) -> Floats:
+        """That matrix times `weights`. A float32 `source`, as tiles are, doubles the speed."""
+        dtype = np.float32 if source == np.float32 else np.float64
+        weights, sums = weights.astype(dtype), np.empty(len(A))
+        for rows, block in self.blocks(A, B, dtype):
+            sums[rows] = block @ weights
+        return sums
+
     def blocks(self, A: Floats, B: Floats, dtype: Any) -> Iterator[tuple[slice, Floats]]:
         """That matrix, a few rows at a time.
 
@@ -68,21 +76,21 @@ class Kernel:
         if self.shape == "rbf":
             return np.exp(np.clip(argument, _LOWEST_EXPONENT, 0, out=argument), out=argument)
         if self.shape == "matern":
-            return matern(np.negative(argument, out=argument))[0]
+            return _matern(np.negative(argument, out=argument))
         power = argument
         for _ in range(self.degree - 1):  # many times faster than `**`
             power = power * argument
         return power
 
 
-def matern(squares: Floats) -> tuple[Floats, Floats]:
-    """(1 + s) exp(−s), and exp(−s) for its slope, from s². Overwrites `squares`."""
+def _matern(squares: Floats) -> Floats:
+    """(1 + s) exp(−s), from s². Overwrites `squares`."""
     values = np.sqrt(np.clip(squares, 0, _LOWEST_EXPONENT**2, out=squares), out=squares)
     decay = np.negative(values)
     np.exp(decay, out=decay)
     values += 1
     values *= decay
-    return values, decay
+    return values
 
 
 def _widened(A: Floats, first: Floats | float, second: Floats | float, dtype: Any) -> Floats:
@@ -110,10 +118,5 @@ class KernelFit(Fitted):
         return self.support.shape[1]
 
     def predict(self, X: Floats) -> Floats:
-        """Tiles are computed in their own single precision, which doubles the speed."""
-        dtype = np.float32 if X.dtype == np.float32 else np.float64
-        weights: Floats = self.weights.astype(dtype)
-        predicted = np.empty(len(X))
-        for rows, block in self.kernel.blocks(self.scaling(X), self.support, dtype):
-            predicted[rows] = block @ weights
-        return predicted + self.intercept
+        sums = self.kernel.weighted_sums(self.scaling(X), self.support, self.weights, X.dtype)
+        return self.intercept + sums
