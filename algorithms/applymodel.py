@@ -28,6 +28,7 @@ class ApplyModel(Algorithm):
             p.RASTERS,
             p.PREDICTOR_SET,
             maps.MASK,
+            maps.MASK_CLASSES,
             p.extent("EXTENT", "Extent", "Empty maps the whole grid.", optional=True),
             maps.COVERAGE,
             p.flag(
@@ -55,7 +56,7 @@ class ApplyModel(Algorithm):
             call["OUTPUT"],
             interval=call["INTERVAL"],
             applicability=call["APPLICABILITY"],
-            mask=call["MASK"],
+            mask=maps.forest_mask(call),
             extent=call["EXTENT"],
             coverage=call["COVERAGE"] / 100,
             check_scale=call["CHECK_SCALE"],

@@ -14,7 +14,7 @@ class EstimateArea(Algorithm):
     the predictions from 'Train model' as the plots. Only plots on a mapped pixel count.
 
     The intervals assume that the plots are a probability sample of the area. If they come in
-    clusters, name the cluster column, or the intervals will be too narrow.
+    clusters, name the cluster column. Without it, clusters are found from where the plots lie.
     """
 
     title = "Estimate area mean and total"

@@ -1,13 +1,27 @@
 """The parameters of the algorithms that map a model."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ...core.mapping import catalog
 from . import parameters as p
+from .call import Call
 from .outputs import raster_output
+
+if TYPE_CHECKING:
+    from ...core.predictors.masks import Area
 
 MASK = p.area(
     "MASK",
     "Forest mask",
     "Polygons, or a raster that is 0 or nodata where nothing is to be mapped.",
+    optional=True,
+)
+MASK_CLASSES = p.names(
+    "MASK_CLASSES",
+    "Forest classes in the mask",
+    "If the mask is land cover, the classes to map, such as 41,42,43. Empty maps all but 0.",
     optional=True,
 )
 COVERAGE = p.number(
@@ -37,3 +51,11 @@ APPLICABILITY = raster_output(
     "uncertainty",
     optional=True,
 )
+
+
+def forest_mask(call: Call) -> Area | None:
+    if not call["MASK_CLASSES"]:
+        return call["MASK"]
+    from ...core.predictors.masks import only_classes
+
+    return only_classes(call["MASK"], call["MASK_CLASSES"])

@@ -25,10 +25,11 @@ from standwise.core.predictors.lidar.height_metrics import HeightMetrics
 from standwise.core.raster.shapes import read_features, read_shapes
 from standwise.core.table import PlotTable, prepare_table
 from standwise.core.tasks import map_tasks
+from standwise.core.validation.clusters import find_clusters
 from standwise.core.validation.comparison import validate
 from standwise.core.validation.design import Validation
 
-METHODS = (("stepwise", "linear"), ("lasso", "forest"))
+METHODS = (("stepwise", "linear"), ("lasso", "forest"), ("all", "blend"))
 SETTINGS = {"trees": 100}
 
 
@@ -39,6 +40,8 @@ class Population:
     y: Floats
     # From a seed to the units drawn, their clusters, and the groups that folds keep whole.
     draw: Callable[[int], tuple[Integers, Integers | None, Integers]]
+    # Each unit's place, and the area in m², if the clusters are to be found and not told.
+    layout: tuple[Floats, float] | None = None
 
 
 def landscapes() -> list[Population]:
@@ -62,9 +65,12 @@ def landscapes() -> list[Population]:
         return units, clusters, units if clusters is None else clusters
 
     y = landscape.biomass[forest].astype(float)
+    cell = landscape.grid.cell_size
+    layout = np.argwhere(forest) * cell, len(y) * cell**2
     return [
         Population(f"simulated {RESPONSE}, 100 single plots", X, y, partial(draw, False)),
         Population(f"simulated {RESPONSE}, 120 plots in clusters", X, y, partial(draw, True)),
+        Population("the same without GROUP", X, y, partial(draw, True), layout),
     ]
 
 
@@ -85,9 +91,14 @@ def covers(population: Population, selector: str, learner: str, seed: int) -> tu
     X, y = population.X[units].astype(float, order="C"), population.y[units]
     names = tuple(map(str, range(X.shape[1])))
     table = PlotTable(X, y, names, "agb", np.arange(len(y)), groups, clusters)
-    method, design = Method(selector, learner, SETTINGS, seed), Validation(repeats=1, seed=seed)
-    held_out = validate(table, method, design.design(table)).predictions[0]
-    map_mean = float(method.fit(X, y, groups).predict(population.X).mean())
+    if population.layout:
+        places, area = population.layout
+        table = PlotTable(X, y, names, "agb", table.rows, units, coordinates=places[units])
+        clusters = find_clusters(places[units], area)
+    method = Method(selector, learner, SETTINGS, seed)
+    design = Validation(repeats=1, seed=seed).design(table)
+    held_out = validate(table, method, design).predictions[0]
+    map_mean = float(method.fit(X, y, design.groups).predict(population.X).mean())
     _, greg = estimate_mean(Sample(y, held_out, clusters), map_mean)
     return greg.ci_low <= population.y.mean() <= greg.ci_high, greg.relative_efficiency
 

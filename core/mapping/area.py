@@ -6,9 +6,8 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 
-from ..arrays import Booleans, Floats
+from ..arrays import Booleans, Floats, Integers
 from ..catalog import find_key
 from ..columns import codes, labels, numbers
 from ..errors import InputError
@@ -23,6 +22,7 @@ from ..raster.source import Source, open_source
 from ..runtime import stage, warn
 from ..table import note_lost_plots
 from ..units import UNITS, Unit, guess_units
+from ..validation.clusters import crowded_spacing, find_clusters
 from .estimators import Sample, estimate_mean
 from .zones import WHOLE_AREA, Zones, map_means, read_zones
 
@@ -30,8 +30,6 @@ _CO2_PER_CARBON = 44 / 12
 _COLUMNS = "zone estimator n area_ha mean se ci_low ci_high total relative_efficiency df".split()  # noqa: SIM905
 # The map at the plots and their predictions differ by more than this only if they are unrelated.
 _MOST_DISAGREEMENT = 2.0
-# Fewer plots than this may lie close together by chance.
-_FEWEST_TO_SHOW_CLUSTERS = 12
 
 
 @dataclass(frozen=True)
@@ -59,6 +57,7 @@ class AreaEstimates:
     settings: AreaSettings
     notes: tuple[str, ...]
     counted: Booleans  # the plots that have an observed value and lie on the map
+    by_cluster: bool  # whether clusters, given or found, are the sampling units
 
 
 def estimate_area(
@@ -80,11 +79,9 @@ def estimate_area(
     usable = _usable_plots(sample, mapped, notes)
     with stage("Summing the map", 0.1, 1):
         hectares, means = map_means(graph, areas)
-    if not settings.group and _are_clustered(pixels[usable] * grid.cell_size, hectares[0]):
-        notes.append(
-            "The plots lie in clusters but count as independent, so the intervals are probably too "
-            "narrow. Set GROUP to the column that names each plot's cluster."
-        )
+    if not settings.group:
+        clusters = _clusters_by_place(pixels * grid.cell_size, usable, hectares[0], notes)
+        sample = replace(sample, clusters=clusters)
     if settings.stratum and not settings.weight:
         strata = labels(plots.table, settings.stratum)
         sample = replace(sample, weights=_weights_from_areas(strata, usable, areas, hectares))
@@ -107,7 +104,8 @@ def estimate_area(
     for note in notes:
         warn(note)
     table = _with_totals(pd.DataFrame(rows), unit, settings)
-    return AreaEstimates(table, band.name, unit, settings, tuple(notes), usable)
+    by_cluster = sample.clusters is not None
+    return AreaEstimates(table, band.name, unit, settings, tuple(notes), usable, by_cluster)
 
 
 def _read_sample(table: pd.DataFrame, settings: AreaSettings) -> Sample:
@@ -152,12 +150,27 @@ def _usable_plots(sample: Sample, mapped: Floats, notes: list[str]) -> Booleans:
     return usable
 
 
-def _are_clustered(metres: Floats, hectares: float) -> bool:
-    """Whether the median distance to a neighbour is under a third of a random sample's."""
-    if len(metres) < _FEWEST_TO_SHOW_CLUSTERS:
-        return False
-    at_random = np.sqrt(np.log(2) / np.pi * 10_000 * hectares / len(metres))
-    return bool(np.median(KDTree(metres).query(metres, k=2)[0][:, 1]) < at_random / 3)
+def _clusters_by_place(
+    metres: Floats, usable: Booleans, hectares: float, notes: list[str]
+) -> Integers | None:
+    """Counting the plots of a cluster as independent would make every interval too narrow."""
+    layout = metres[usable], 10_000 * hectares
+    found = find_clusters(*layout)
+    if found is None:
+        if crowded_spacing(*layout) is not None:
+            notes.append(
+                "Most plots crowd into parts of the map. The estimates hold only if the design "
+                "says why: set GROUP for clusters, or WEIGHT for unequal sampling."
+            )
+        return None
+    notes.append(
+        f"The {len(found):,} plots lie in {found.max() + 1:,} clusters, which count as the "
+        "sampling units. Set GROUP to the column of the true clusters, or to the plots' ids if "
+        "each was drawn by itself."
+    )
+    clusters = np.zeros(len(usable), np.int64)
+    clusters[usable] = found
+    return clusters
 
 
 def _weights_from_areas(

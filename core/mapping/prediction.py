@@ -103,7 +103,7 @@ def predict_map(
             raise InputError(
                 f"No pixel {'inside the mask ' if mask else ''}has all of the model's predictors "
                 f"({listing(model.names, 8)}). Check that the layers overlap and hold data, and "
-                "that their nodata values are right."
+                f"that their nodata values {'and the classes to map ' if mask else ''}are right."
             )
     _, mean, outside, *beyond = (sums / sums[0]).tolist()
     summary = MapSummary(grid, int(sums[0]), mean, outside)

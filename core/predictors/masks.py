@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from ..arrays import Booleans
@@ -34,13 +37,28 @@ class Mask:
         else:
             source = open_source(area, zeros_are_data=True)
             self._raster = Graph([read_bands(source, [1], "nearest")[1][0].node], grid)
-            _warn_of_classes(self._raster, source.name)
+            if not np.isinf(source.nodata).any():  # or its classes are chosen already
+                _warn_of_classes(self._raster, source.name)
 
     def inside(self, window: Window) -> Booleans:
         if self._raster:
             return np.abs(self._raster.compute(window)[0]) > 0
         near = [self._polygons[index] for index in touching(self._boxes, window)]
         return centres_inside(np.vstack(near), window) if near else np.zeros(window.shape, bool)
+
+
+def only_classes(area: Area | None, classes: Sequence[str]) -> Source:
+    """A land-cover raster in which every other class is nodata."""
+    if area is None or isinstance(area, Features):
+        raise InputError("MASK_CLASSES needs a land-cover raster as MASK. Give one, or clear it.")
+    if not all(code.isdecimal() and len(code) < 8 and int(code) for code in classes):
+        raise InputError(
+            f"MASK_CLASSES are class numbers from 1 up, such as 41,42, not {listing(classes)}."
+        )
+    source, codes = open_source(area, zeros_are_data=True), sorted(set(map(int, classes)))
+    between = zip([-np.inf, *codes], [*codes, np.inf], strict=True)
+    others = [(1, below + 0.5, above - 0.5) for below, above in between]
+    return replace(source, nodata=(*source.nodata, *others))
 
 
 def _warn_of_classes(mask: Graph, name: str) -> None:
@@ -50,6 +68,6 @@ def _warn_of_classes(mask: Graph, name: str) -> None:
         shown = listing((f"{value:g}" for value in kept), 5)
         warn(
             f"The mask '{name}' holds several values ({shown}), "
-            "and all but 0 count as inside. If it is land cover, make a raster that is 1 for "
-            "forest and 0 elsewhere."
+            "and all but 0 count as inside. If it is land cover, name the forest's classes in "
+            "MASK_CLASSES, or make a raster that is 1 for forest and 0 elsewhere."
         )

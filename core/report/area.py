@@ -82,6 +82,8 @@ def area_sections(estimates: AreaEstimates) -> list[Html]:
     )
     if settings.group:
         reading += f" Errors and degrees of freedom count the clusters in {settings.group}."
+    elif estimates.by_cluster:
+        reading += " Errors and degrees of freedom count the clusters that the plots lie in."
     if (table.estimator == "synthetic").any():
         reading += (
             f" A synthetic estimate, for a zone with fewer than {settings.min_plots} plots or "

@@ -55,7 +55,7 @@ def methods_paragraph(result: BiomassMap) -> str:
     rasters = ", ".join(source.name for source in result.predictors.sources)
     tried = "; ".join(_in_words(each.method) for each in result.comparison.results)
     chosen = _in_words(training.held_out.method)
-    units = ", with clusters as the sampling units" if estimates.settings.group else ""
+    units = ", with clusters as the sampling units" if estimates.by_cluster else ""
     return (
         f"We mapped {response} at {result.summary.grid.cell_size:.3g} m resolution with Standwise. "
         f"From {rasters} we derived {len(result.predictors.names)} candidate predictors "

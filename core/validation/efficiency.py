@@ -3,14 +3,28 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.spatial import ConvexHull, QhullError
 
+from ..arrays import Floats, Integers
 from ..table import PlotTable
+from .clusters import find_clusters
 from .comparison import HeldOut
 from .metrics import ratio
 from .survey_mean import survey_mean
 
 
-def efficiency(table: PlotTable, result: HeldOut) -> dict[str, float]:
+def sampling_clusters(table: PlotTable) -> Integers | None:
+    """Those of the GROUP column, or else those that the plots form within their convex hull."""
+    metres = table.coordinates
+    if table.clusters is not None or metres is None or np.isnan(metres).any():
+        return table.clusters
+    try:
+        return find_clusters(metres, ConvexHull(metres).volume)
+    except QhullError:  # all on one line
+        return None
+
+
+def efficiency(y: Floats, clusters: Integers | None, result: HeldOut) -> dict[str, float]:
     """The GREG mean's standard error, and the plain mean's variance over the GREG mean's.
 
     Each variance is taken on the plots that a repeat tested, then averaged over the repeats.
@@ -18,8 +32,8 @@ def efficiency(table: PlotTable, result: HeldOut) -> dict[str, float]:
     variances = []
     for predicted in result.predictions:
         tested = ~np.isnan(predicted)
-        clusters = None if table.clusters is None else table.clusters[tested]
-        both = table.y[tested], (table.y - predicted)[tested]
-        variances.append([survey_mean(values, clusters).variance for values in both])
+        units = None if clusters is None else clusters[tested]
+        both = y[tested], (y - predicted)[tested]
+        variances.append([survey_mean(values, units).variance for values in both])
     plain, assisted = np.mean(variances, axis=0)
     return {"greg_se": np.sqrt(assisted), "relative_efficiency": float(ratio(plain, assisted))}

@@ -15,7 +15,7 @@ from ..linear.screening import correlation_p
 from .choice import Recommendation, accuracy_of_choice, recommend
 from .comparison import Comparison, HeldOut
 from .design import NEVER_TESTED
-from .efficiency import efficiency
+from .efficiency import efficiency, sampling_clusters
 from .indicators import fold_scores, indicators, noise_variance, plot_errors
 from .metrics import Scores, ratio
 from .ranking import rank_table
@@ -92,13 +92,14 @@ def evaluate(comparison: Comparison) -> Evaluation:
     errors = _independent_errors(results, design.groups)
     friedman = aligned_ranks(errors)
     noise = noise_variance(table) if any(result.is_linear for result in results) else np.nan
+    clusters = sampling_clusters(table)
 
     summary = pd.DataFrame(
         {
             "selector": result.method.selector,
             "learner": result.method.learner,
             **indicators(table, design, result, by_fold[index], noise),
-            **efficiency(table, result),
+            **efficiency(table.y, clusters, result),
             "aligned_rank": friedman.mean_ranks[index],
             "shapiro_p": shapiro_p(errors[:, index]),
             "lilliefors_p": lilliefors_p(errors[:, index]),

@@ -61,3 +61,37 @@ def test_romeo_malette_from_table_to_map(run, shared_data, tmp_path):
     valid = ~np.isnan(biomass)
     assert valid.mean() > 0.99
     assert np.corrcoef(biomass[valid], metrics["avg"][valid])[0, 1] > 0.85
+
+
+@pytest.fixture
+def land_cover(tmp_path):
+    cover = np.random.default_rng(0).choice([0, 11, 41, 42, 43, 90], (30, 40)).astype(np.uint8)
+    return cover, {
+        "MODEL": LINEAR,
+        "RASTERS": [write_raster(tmp_path / "in.tif", np.ones((3, 30, 40)), ["x0", "x1", "x2"])],
+        "MASK": write_raster(tmp_path / "cover.tif", cover),
+        "OUTPUT": str(tmp_path / "map.tif"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("typed", "mapped"), [("43, 41", [41, 43]), ("41;42;41", [41, 42]), ("", [11, 41, 42, 43, 90])]
+)
+def test_maps_the_chosen_classes_of_land_cover(run, land_cover, typed, mapped):
+    cover, parameters = land_cover
+    found = read_raster(run("applymodel", **parameters, MASK_CLASSES=typed)["OUTPUT"])["agb"]
+    np.testing.assert_array_equal(np.isfinite(found), np.isin(cover, mapped))
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"MASK_CLASSES": "forest"}, "class numbers"),
+        ({"MASK_CLASSES": "0"}, "from 1 up"),
+        ({"MASK_CLASSES": "41", "MASK": None}, "needs a land-cover raster"),
+        ({"MASK_CLASSES": "7"}, "mask"),
+    ],
+)
+def test_classes_that_cannot_be_mapped_are_refused(run, land_cover, changes, cause):
+    with pytest.raises(QgsProcessingException, match=cause):
+        run("applymodel", **land_cover[1] | changes)

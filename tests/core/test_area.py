@@ -117,16 +117,35 @@ def test_ignoring_real_clusters_makes_the_error_a_third_too_small(shared_data):
     )
 
 
-@pytest.mark.parametrize(
-    ("step", "group", "warned"), [(0.2, "", True), (0.2, "cluster", False), (3, "", False)]
-)
-def test_clusters_that_count_as_independent_plots_are_pointed_out(scene, step, group, warned):
+def fours(step):
     cluster, member = np.divmod(np.arange(16), 4)
-    plots = features(
+    return features(
         zip(X0 + 20 + 50 * cluster, Y0 - 15 - 10 * step * member, strict=True),
         observed=190.0 + np.arange(16),
         predicted=200.0,
         cluster=cluster,
+        plot=np.arange(16),
     )
-    notes = estimate_area(scene[0], plots, None, AreaSettings(group=group)).notes
-    assert any("Set GROUP" in note for note in notes) == warned
+
+
+@pytest.mark.parametrize(
+    ("step", "group", "variance", "df"),
+    [
+        (0.2, "", 20 / 3, 3),
+        (0.2, "cluster", 20 / 3, 3),
+        (0.2, "plot", 17 / 12, 15),
+        (3, "", 17 / 12, 15),
+    ],
+)
+def test_clusters_are_the_sampling_units_even_without_a_column(scene, step, group, variance, df):
+    estimates = estimate_area(scene[0], fours(step), None, AreaSettings(group=group))
+    assert (estimates.table.se**2).tolist() == pytest.approx([variance] * 2)
+    assert estimates.table.df.tolist() == [df] * 2
+    assert any("4 clusters" in note for note in estimates.notes) == (df == 3 and not group)
+
+
+def test_plots_in_one_corner_of_the_map_are_pointed_out(scene):
+    rows, columns = np.divmod(np.arange(16), 4)
+    places = zip(X0 + 5 + 3 * columns, Y0 - 5 - 3 * rows, strict=True)
+    estimates = estimate_area(scene[0], features(places, observed=np.arange(16.0), predicted=99.0))
+    assert any("crowd into parts" in note for note in estimates.notes)

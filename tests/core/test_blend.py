@@ -32,9 +32,7 @@ def test_stacking_weights_solve_their_stated_problem(alike):
     evened = errors / np.sqrt(np.mean(errors**2, axis=1)[:, None] + np.mean(errors**2))
     variance = np.mean(evened**2, axis=0).min()
     peer = minimize(
-        lambda w: (
-            (np.sum((evened @ w) ** 2) / variance + 5 * alike * np.sum((w - 0.25) ** 2)) / 99
-        ),
+        lambda w: (np.sum((evened @ w) ** 2) / variance + 5 * alike * np.sum((w - 0.25) ** 2)) / 99,
         np.full(4, 0.25),
         bounds=[(0, 1)] * 4,
         constraints={"type": "eq", "fun": lambda w: w.sum() - 1},
