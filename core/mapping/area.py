@@ -87,7 +87,7 @@ def estimate_area(
         sample = replace(sample, weights=_weights_from_areas(strata, usable, areas, hectares))
 
     rows = []
-    members = [usable, *(usable & inside for inside in areas.holding(pixels))]
+    members = [np.flatnonzero(usable), *(each[usable[each]] for each in areas.holding(pixels))]
     for name, inside, area, mean in zip(
         [WHOLE_AREA, *areas.names], members, hectares, means, strict=True
     ):

@@ -21,7 +21,7 @@ class Sample:
     weights: Floats | None = None
     strata: Integers | None = None
 
-    def take(self, plots: Booleans) -> Sample:
+    def take(self, plots: Booleans | Integers) -> Sample:
         return replace(self, **{k: v[plots] for k, v in vars(self).items() if v is not None})
 
     @property

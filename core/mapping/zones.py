@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Booleans, Floats
+from ..arrays import Floats, Integers
 from ..columns import labels
 from ..errors import InputError
 from ..features import Features
 from ..plots.outlines import members
 from ..predictors.graph import Graph
 from ..raster.areas import PixelAreas
-from ..raster.coverage import boxes_of, covered_pixels, pixel_edges, touching
+from ..raster.coverage import boxes_of, covered_sums, pixel_edges, touching, window_edges
 from ..raster.grid import Grid, Window
 from ..raster.shapes import read_shapes
 from ..tasks import map_tasks
@@ -29,10 +30,9 @@ class Zones:
     names: list[str]
     outlines: list[Floats]
 
-    def holding(self, pixels: Floats) -> list[Booleans]:
-        """For each zone, which of the (column, row) points lie in it."""
-        points = np.arange(len(pixels))
-        return [np.isin(points, inside) for inside in members(self.outlines, *pixels.T)]
+    def holding(self, pixels: Floats) -> Iterator[Integers]:
+        """For each zone, the positions of the (column, row) points that lie in it."""
+        return members(self.outlines, *pixels.T)
 
 
 def read_zones(polygons: Features | None, field: str, grid: Grid) -> Zones:
@@ -57,8 +57,8 @@ def map_means(graph: Graph, zones: Zones) -> tuple[Floats, Floats]:
     A pixel that a boundary cuts counts by its share. Nodata is not part of any area.
     """
     totals = np.zeros((2, 1 + len(zones.names)))
-    for tile_totals in map_tasks(_Tally(graph, zones), graph.tiles(), portable=True):
-        totals += tile_totals
+    for columns, sums in map_tasks(_Tally(graph, zones), graph.tiles(), portable=True):
+        totals[:, columns] += sums
     hectares, amounts = totals
     with np.errstate(invalid="ignore"):
         return hectares, amounts / hectares
@@ -70,20 +70,10 @@ class _Tally:
         self._boxes = boxes_of(zones.outlines)
         self._areas = PixelAreas(graph.grid)
 
-    def __call__(self, window: Window) -> Floats:
-        totals = np.zeros((2, 1 + len(self._outlines)))
+    def __call__(self, window: Window) -> tuple[Integers, Floats]:
+        """The columns of the totals that a tile adds to, and what it adds."""
         values = self._graph.compute(window)[0]
-        missing = np.isnan(values)
-        if missing.all():
-            return totals
-        hectares = self._areas.hectares(window)
-        amounts = hectares * values
-        hectares[missing] = amounts[missing] = 0
-        totals[:, 0] = hectares.sum(), amounts.sum()
-        for zone in touching(self._boxes, window):
-            edges = self._outlines[zone]
-            _, rows, columns, shares = covered_pixels(edges, np.array([0, len(edges)]), window)
-            # Overlapping polygons of one zone cover a pixel only once.
-            shares, pixels = np.minimum(shares, 1), rows * window.width + columns
-            totals[:, 1 + zone] = shares @ hectares.take(pixels), shares @ amounts.take(pixels)
-        return totals
+        near = touching(self._boxes, window)
+        outlines = [window_edges(window), *(self._outlines[zone] for zone in near)]
+        sums = covered_sums(outlines, window, values, self._areas.hectares(window))
+        return np.append(0, 1 + near), sums

@@ -17,7 +17,7 @@ from ..names import listing
 from ..predictors.classes import Indicator, class_codes
 from ..predictors.graph import Graph
 from ..predictors.predictor_set import PredictorSet
-from ..raster.coverage import covered_pixels, pixel_edges
+from ..raster.coverage import UNIT_SQUARE, covered_pixels, pixel_edges
 from ..raster.grid import BLOCK, Grid, Window
 from ..runtime import check_cancelled, info, stage, warn
 from ..table import MAX_PLOTS
@@ -30,7 +30,6 @@ from .sampled import plot_cells, with_predictors
 _VALUES_A_WINDOW = 2**20
 _NARROWEST_NEIGHBOURHOOD = 64
 _WIDEST = BLOCK + _NARROWEST_NEIGHBOURHOOD  # of a window: a neighbourhood, and the plots on its rim
-_PIXEL = np.array([[0, 0, 1, 0], [1, 0, 1, 1], [1, 1, 0, 1], [0, 1, 0, 0]], dtype=float)
 _WHOLE = 1 - 1e-6
 _NARROWEST_PLOT = 4.0  # metres
 
@@ -167,14 +166,14 @@ def _plan_visits(footprints: Footprints, graph: Graph) -> tuple[list[_Visit], Fl
 
 def _outlines(footprints: Footprints, plots: list[int], grid: Grid) -> tuple[Floats, Integers]:
     """Pixel edges. A bare point's outline is that of its pixel."""
-    outlines = []
-    for plot in plots:
-        if len(edges := footprints.outline(plot)):
-            outlines.append(pixel_edges(edges, grid))
-        else:
-            pixels = np.floor(grid.to_pixels(footprints.shapes[plot].points))
-            outlines.append((pixels[:, None, [0, 1, 0, 1]] + _PIXEL).reshape(-1, 4))
-    return np.concatenate(outlines), np.cumsum([0, *map(len, outlines)])
+    outlines = [footprints.outline(plot) for plot in plots]
+    is_bare = np.array([not len(edges) for edges in outlines])
+    for index in np.flatnonzero(is_bare).tolist():
+        outlines[index] = np.tile(footprints.shapes[plots[index]].points, 8).reshape(-1, 4)
+    sizes = [len(edges) for edges in outlines]
+    edges, bare = pixel_edges(np.concatenate(outlines), grid), np.repeat(is_bare, sizes)
+    edges[bare] = (np.floor(edges[bare]).reshape(-1, 4, 4) + UNIT_SQUARE).reshape(-1, 4)
+    return edges, np.cumsum([0, *sizes])
 
 
 def _measure(graph: Graph, visit: _Visit) -> Floats:

@@ -10,15 +10,16 @@ from ..units import SQUARE_METRES_A_HECTARE
 from .crs import true_metres
 from .grid import Grid, Window
 
-_LATTICE = 65
+_MOST_KNOTS = 65
+_KNOT_METRES = 2000  # over which no projection's scale is measurably curved
 
 
 class PixelAreas:
     """Measured on the ellipsoid at a lattice of pixels, and interpolated between them."""
 
     def __init__(self, grid: Grid) -> None:
-        self._rows = np.linspace(0, grid.height - 1, min(_LATTICE, grid.height))
-        self._columns = np.linspace(0, grid.width - 1, min(_LATTICE, grid.width))
+        spacing = _KNOT_METRES / grid.cell_size
+        self._rows, self._columns = (_knots(side, spacing) for side in (grid.height, grid.width))
         lattice = np.stack(np.meshgrid(self._columns, self._rows), axis=-1).reshape(-1, 2) + 0.5
         steps = true_metres(grid.crs, grid.to_map(lattice)) @ grid.steps
         if not np.isfinite(steps).all():
@@ -30,6 +31,10 @@ class PixelAreas:
         down, used_rows = _interpolation(window.row, window.height, self._rows)
         across, used_columns = _interpolation(window.column, window.width, self._columns)
         return down @ self._hectares[used_rows, used_columns] @ across.T
+
+
+def _knots(pixels: int, spacing: float) -> Floats:
+    return np.linspace(0, pixels - 1, int(np.fmin(pixels / spacing + 2, min(pixels, _MOST_KNOTS))))
 
 
 def _interpolation(start: int, count: int, knots: Floats) -> tuple[Floats, slice]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,11 +13,17 @@ from .grid import Grid, Window
 
 # What rounding leaves in a pixel that an outline only touches.
 _NOTHING = 1e-9
+UNIT_SQUARE = np.array([[0, 0, 1, 0], [1, 0, 1, 1], [1, 1, 0, 1], [0, 1, 0, 0]], dtype=float)
 
 
 def pixel_edges(edges: Floats, grid: Grid) -> Floats:
     """Edges in the grid's (column, row) space."""
     return np.ascontiguousarray(grid.to_pixels(edges.reshape(-1, 2))).reshape(-1, 4)
+
+
+def window_edges(window: Window) -> Floats:
+    """The pixel edges of a window's own outline."""
+    return np.tile([window.column, window.row], 2) + UNIT_SQUARE * np.tile(window.shape[::-1], 2)
 
 
 def covered_pixels(
@@ -48,10 +55,7 @@ def _covered_pixels(
     found, shares, count = np.empty((3, room), np.int64), np.empty(room), 0
     for polygon in range(len(boxes)):
         top, left, rows, columns = boxes[polygon]
-        steps = np.zeros((rows, columns + 1))
-        for edge in range(starts[polygon], starts[polygon + 1]):
-            x0, y0, x1, y1 = edges[edge]
-            _add_edge(steps, x0 - left, y0 - top, x1 - left, y1 - top)
+        steps = _steps(edges[starts[polygon] : starts[polygon + 1]], top, left, rows, columns)
         for row in range(rows):
             area = 0.0
             for column in range(columns):
@@ -61,6 +65,48 @@ def _covered_pixels(
                     found[2, count], shares[count] = left + column, abs(area)
                     count += 1
     return found[0, :count], found[1, :count], found[2, :count], shares[:count]
+
+
+def covered_sums(
+    polygons: Sequence[Floats], window: Window, values: Floats, weights: Floats
+) -> Floats:
+    """Each polygon's Σ share · weight and Σ share · weight · value, over the pixels with data."""
+    local = np.concatenate(polygons) - np.tile([window.column, window.row], 2)
+    starts = np.cumsum([0, *map(len, polygons)], dtype=np.int64)
+    return _covered_sums(local, starts, np.ascontiguousarray(values), weights)
+
+
+@kernel
+def _covered_sums(edges: Floats, starts: Integers, values: Floats, weights: Floats) -> Floats:
+    """As `_covered_pixels`, but summed on the way, so a large polygon lists no pixels."""
+    sums = np.zeros((2, len(starts) - 1))
+    for polygon in range(len(starts) - 1):
+        outline = edges[starts[polygon] : starts[polygon + 1]]
+        top, left, rows, columns = _box(outline, values.shape[0], values.shape[1])
+        steps = _steps(outline, top, left, rows, columns)
+        covered = amount = 0.0
+        for row in range(rows):
+            area = 0.0
+            line, line_weights = values[top + row, left:], weights[top + row, left:]
+            for column in range(columns):
+                area += steps[row, column]
+                if abs(area) > _NOTHING and not np.isnan(line[column]):
+                    # Overlapping parts of one polygon cover a pixel only once.
+                    weight = min(abs(area), 1.0) * line_weights[column]
+                    covered += weight
+                    amount += weight * line[column]
+        sums[0, polygon], sums[1, polygon] = covered, amount
+    return sums
+
+
+@inline
+def _steps(edges: Floats, top: int, left: int, rows: int, columns: int) -> Floats:
+    """How the covered share changes from each pixel of a box to the next in its row."""
+    steps = np.zeros((rows, columns + 1))
+    for edge in range(len(edges)):
+        x0, y0, x1, y1 = edges[edge]
+        _add_edge(steps, x0 - left, y0 - top, x1 - left, y1 - top)
+    return steps
 
 
 @inline

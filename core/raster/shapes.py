@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,9 @@ class Shape:
     centre: Floats  # NaN if it is missing
 
 
+_MISSING = Shape(np.empty((0, 2)), np.empty((0, 4)), np.full(2, np.nan))
+
+
 def read_shapes(features: Features, crs: str, what: str = "plots") -> list[Shape]:
     """Each row's geometry in `crs`. Self-crossing outlines are mended."""
     if not any(features.geometries):
@@ -44,8 +48,13 @@ def read_shapes(features: Features, crs: str, what: str = "plots") -> list[Shape
     parts = [_parts(wkb, densify, what) for wkb in features.geometries]
     arrays = [array for centre, points, rings in parts for array in (centre, points, *rings)]
     moved = transform_points(np.concatenate(arrays), features.crs, crs)
-    pieces = iter(np.split(moved, np.cumsum([len(array) for array in arrays])))
-    return [_shape(next(pieces), next(pieces), [next(pieces) for _ in r]) for _, _, r in parts]
+    # All rows at once, as a check or a split for each would take most of the time.
+    bounds = np.cumsum([0, *map(len, arrays)])
+    pieces = (moved[start:stop] for start, stop in pairwise(bounds.tolist()))
+    firsts = bounds[np.cumsum([0, *(2 + len(rings) for _, _, rings in parts[:-1])])]
+    lost = np.logical_or.reduceat(np.isnan(moved).any(axis=1), firsts).tolist()
+    shapes = [_shape(next(pieces), next(pieces), [next(pieces) for _ in r]) for _, _, r in parts]
+    return [_MISSING if is_lost else shape for shape, is_lost in zip(shapes, lost, strict=True)]
 
 
 def edges_through(corners: Floats) -> Floats:
@@ -97,6 +106,9 @@ def _parts(wkb: bytes | None, densify: bool, what: str) -> tuple[Floats, Floats,
     geometry = ogr.CreateGeometryFromWkb(wkb) if wkb else None
     if geometry is None or geometry.IsEmpty():
         return np.full((1, 2), np.nan), np.empty((0, 2)), []
+    if geometry.GetGeometryName() == "POINT":
+        point = np.array([geometry.GetPoint_2D()])
+        return point, point, []
     if geometry.GetDimension() == 0:
         points = np.array([(p.GetX(), p.GetY()) for p in _members(geometry) if not p.IsEmpty()])
         return points.mean(axis=0, keepdims=True), points, []
@@ -129,9 +141,5 @@ def _turned(ring: Floats, is_hole: bool) -> Floats:
 
 
 def _shape(centre: Floats, points: Floats, rings: list[Floats]) -> Shape:
-    edges = np.empty((0, 4))
-    if rings:
-        edges = np.vstack([np.hstack([ring[:-1], ring[1:]]) for ring in rings])
-    if np.isnan(centre).any() or np.isnan(edges).any() or np.isnan(points).any():
-        return Shape(np.empty((0, 2)), np.empty((0, 4)), np.full(2, np.nan))
-    return Shape(points, edges, centre[0])
+    edges = [np.hstack([ring[:-1], ring[1:]]) for ring in rings]
+    return Shape(points, np.vstack(edges) if edges else _MISSING.edges, centre[0])
