@@ -38,9 +38,14 @@ class Cone:
         >>> directions.round(9).tolist(), lengths.round(9).tolist()
         ([[0.0, 1.0], [0.6, 0.8]], [1.0, 1.25])
         """
-        Z = self.standard(X)
-        rays = np.ones((len(X), X.shape[1] + 1), order="F")
-        rays[:, :-1] = Z * (_FARTHEST * self.relevance) / np.sqrt(Z * Z + _FARTHEST**2)
+        # In place, and in a tile's own precision, or this would take as long as the kernel.
+        rays = np.ones((len(X), X.shape[1] + 1), np.result_type(X, np.float32), order="F")
+        Z = rays[:, :-1]
+        Z[:] = self.standard(X)
+        damping = np.square(Z)
+        damping += _FARTHEST**2
+        Z /= np.sqrt(damping, out=damping)
+        Z *= (_FARTHEST * self.relevance).astype(Z.dtype)
         lengths = np.sqrt(np.einsum("ij,ij->i", rays, rays))
         rays /= lengths[:, None]
         return rays, lengths
