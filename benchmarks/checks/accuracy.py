@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from standwise.core.arrays import Floats, Integers
-from standwise.core.folds import assign_folds
+from standwise.core.folds import assign_folds, whole_units
 from standwise.core.mapping.candidates import default_methods
 from standwise.core.table import PlotTable
 from standwise.core.validation.choice import accuracy_of_choice
@@ -66,6 +66,7 @@ def by_peers(plots: PlotTable, folds: Integers) -> Floats:
 
 
 def mean_rmse(plots: PlotTable, repeats: int) -> dict[str, float]:
+    """Of each method; and `se`, the standard error of the blend's gain on ranger, in points."""
     folds = np.array([assign_folds(len(plots.y), FOLDS, plots.groups, s) for s in range(repeats)])
     ranger, glmnet = np.stack([by_peers(plots, each) for each in folds], axis=1)
     ours = compare(plots, default_methods(seed=0), Design("kfold", folds, plots.groups, ""))
@@ -75,10 +76,15 @@ def mean_rmse(plots: PlotTable, repeats: int) -> dict[str, float]:
         "blend": next(each for each in ours.results if each.method.learner == "blend").predictions,
         "choice": accuracy_of_choice(ours, tolerance=0).predictions,
     }
-    return {
-        name: np.sqrt(np.mean((predicted - plots.y) ** 2, axis=1)).mean()
-        for name, predicted in predictions.items()
-    }
+    squares = {name: (predicted - plots.y) ** 2 for name, predicted in predictions.items()}
+    rmse = {name: np.sqrt(each.mean(axis=1)).mean() for name, each in squares.items()}
+    units = whole_units(len(plots.y), plots.groups)
+    drawn = np.random.default_rng(0).integers(units.max() + 1, size=(4000, units.max() + 1))
+    blend, forest = (
+        np.bincount(units, squares[name].mean(axis=0))[drawn].sum(axis=1)
+        for name in ("blend", "ranger")
+    )
+    return {**rmse, "se": 100 * np.sqrt(blend / forest).std()}
 
 
 def main() -> None:
@@ -90,6 +96,7 @@ def main() -> None:
         {name: mean_rmse(read(arguments.data, name), arguments.repeats) for name in TABLES}
     ).T
     print(f"RMSE, {arguments.repeats} × {FOLDS}-fold\n{rmse.round(2)}")
+    print(f"The mean gain's standard error is {np.linalg.norm(rmse.se) / len(rmse):.1f} points.")
     better_peer = rmse[["ranger", "cv.glmnet"]].min(axis=1)
     for name in ("blend", "choice"):
         change = 100 * pd.DataFrame(
