@@ -19,7 +19,10 @@ _KERNEL = Kernel("matern", 2.0)
 _PENALTIES = np.geomspace(0.005, 20, 10)
 _PLOTS_A_VOTE = 10  # dampens the evidence for a penalty, as held-out errors are not independent
 _LEAST_IMPORTANCE = 0.05  # of the mean importance; a forest overlooks weak, smooth effects
-_IMPORTANCE_POWER = 0.6
+# Powers of the importance. The sharp one suits a clean signal in a few predictors, but flatters its
+# own held-out errors, so it must win clearly.
+_GENTLE, _SHARP, _CLEAR_WIN = 0.6, 2.0, 1.2
+_TRIAL_PLOTS = 500
 _FARTHEST_RESIDUAL = 1.5  # in standard deviations
 
 
@@ -29,14 +32,30 @@ def fit_kernel_ridge(
     """The model, and its prediction of each plot without that plot's group.
 
     `importance` is each predictor's share of a forest's gain, which stretches its axis. `noise`
-    is proportional to each plot's variance about its expected value.
+    is proportional to each plot's variance about its expected value. The first plots choose
+    how far to stretch.
     """
-    stretch = (len(importance) * importance + _LEAST_IMPORTANCE) ** _IMPORTANCE_POWER
+    units = whole_units(len(y), groups)
+    relevance = len(importance) * importance + _LEAST_IMPORTANCE
+
+    def fit(power: float, plots: int) -> tuple[ConeFit, Floats]:
+        return _fit(X[:plots], y[:plots], units[:plots], relevance**power, noise[:plots])
+
+    plots = min(len(y), _TRIAL_PLOTS)
+    trials = {power: fit(power, plots) for power in (_GENTLE, _SHARP)}
+    gentle, sharp = (np.sum((h - y[:plots]) ** 2 / noise[:plots]) for _, h in trials.values())
+    power = _SHARP if _CLEAR_WIN * sharp < gentle else _GENTLE
+    return trials[power] if plots == len(y) else fit(power, len(y))
+
+
+def _fit(
+    X: Floats, y: Floats, groups: Integers, stretch: Floats, noise: Floats
+) -> tuple[ConeFit, Floats]:
     cone = Cone(Scaling.of(X), stretch / np.linalg.norm(stretch))
     directions, lengths = cone.rays(X)
     covariance = 1 + lengths[:, None] * _KERNEL.matrix(directions, directions) * lengths
     spread = np.sqrt(noise / noise.mean())
-    path = RidgePath(covariance, spread, whole_units(len(y), groups))
+    path = RidgePath(covariance, spread, groups)
 
     # Odd plots are drawn in towards what the others predict, as a robust loss would treat them.
     _, residuals = path.average(y - y.mean())

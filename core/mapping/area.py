@@ -22,7 +22,7 @@ from ..raster.source import Source, open_source
 from ..runtime import stage, warn
 from ..table import note_lost_plots
 from ..units import UNITS, Unit, guess_units
-from ..validation.clusters import crowded_spacing, find_clusters
+from ..validation.clusters import clusters_in_parts, crowded_spacing
 from .estimators import Sample, estimate_mean
 from .zones import WHOLE_AREA, Zones, map_means, read_zones
 
@@ -79,12 +79,13 @@ def estimate_area(
     usable = _usable_plots(sample, mapped, notes)
     with stage("Summing the map", 0.1, 1):
         hectares, means = map_means(graph, areas)
-    if not settings.group:
-        clusters = _clusters_by_place(pixels * grid.cell_size, usable, hectares[0], notes)
-        sample = replace(sample, clusters=clusters)
     if settings.stratum and not settings.weight:
         strata = labels(plots.table, settings.stratum)
         sample = replace(sample, weights=_weights_from_areas(strata, usable, areas, hectares))
+    if not settings.group:
+        metres = pixels * grid.cell_size
+        clusters = _clusters_by_place(metres, sample, usable, 10_000 * hectares[0], notes)
+        sample = replace(sample, clusters=clusters)
 
     rows = []
     members = [np.flatnonzero(usable), *(each[usable[each]] for each in areas.holding(pixels))]
@@ -151,13 +152,15 @@ def _usable_plots(sample: Sample, mapped: Floats, notes: list[str]) -> Booleans:
 
 
 def _clusters_by_place(
-    metres: Floats, usable: Booleans, hectares: float, notes: list[str]
+    metres: Floats, sample: Sample, usable: Booleans, square_metres: float, notes: list[str]
 ) -> Integers | None:
     """Counting the plots of a cluster as independent would make every interval too narrow."""
-    layout = metres[usable], 10_000 * hectares
-    found = find_clusters(*layout)
+    metres, sample = metres[usable], sample.take(usable)
+    weights = np.ones(len(metres)) if sample.weights is None else sample.weights
+    parts = np.unique(weights if sample.strata is None else sample.strata, return_inverse=True)[1]
+    found = clusters_in_parts(metres, parts, square_metres * weights / weights.sum())
     if found is None:
-        if crowded_spacing(*layout) is not None:
+        if not parts.any() and crowded_spacing(metres, square_metres) is not None:
             notes.append(
                 "Most plots crowd into parts of the map. The estimates hold only if the design "
                 "says why: set GROUP for clusters, or WEIGHT for unequal sampling."

@@ -17,7 +17,10 @@ from .source import Source, grid_of, open_dataset, read_failure
 
 # The area is looked at on a grid of at most this many cells a side.
 _SIDE = 1000
-_EMPTY_AREA = "The area to map is empty. Give polygons, or a raster with values other than 0."
+_EMPTY_AREA = (
+    "The area to map is empty. Give polygons, or a raster with values other than 0, and check any "
+    "MASK_CLASSES against its values."
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -204,6 +204,7 @@ def _notes(evaluation: Evaluation) -> Html:
     notes = [
         *(f"{candidate.name} failed: {cause}" for candidate, cause in comparison.failures),
         *comparison.table.notes,
+        *evaluation.notes,
         *evaluation.combinations(),
         *(f"{text} ({listing(names, 8)})" for text, names in sources.items()),
     ]

@@ -15,7 +15,8 @@ from ..folds import assign_folds
 from ..runtime import info, warn
 from ..table import PlotTable
 from .catalog import FOLDS, MAX_FOLDS, MAX_REPEATS, MAX_SPLITS, REPEATS, TEST_SHARE, VALIDATIONS
-from .spatial import Layout, centres, deal, hull_points
+from .clusters import centres
+from .spatial import Layout, deal, hull_points
 
 NEVER_TESTED = -1
 MIN_TRAINING_PLOTS = 2

@@ -6,22 +6,33 @@ import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
 from ..arrays import Floats, Integers
-from ..table import PlotTable
-from .clusters import find_clusters
+from ..table import MIN_PLOTS, PlotTable
+from .clusters import evenly_spaced, find_clusters
 from .comparison import HeldOut
 from .metrics import ratio
 from .survey_mean import survey_mean
 
 
 def sampling_clusters(table: PlotTable) -> Integers | None:
-    """Those of the GROUP column, or else those that the plots form within their convex hull."""
-    metres = table.coordinates
-    if table.clusters is not None or metres is None or np.isnan(metres).any():
+    """Those of the GROUP column, or else those that evenly spaced plots form in their hull.
+
+    The hull is not the forest: random plots in scattered woods crowd in it too, but unevenly.
+    """
+    if table.clusters is not None or table.coordinates is None:
         return table.clusters
+    located = np.isfinite(table.coordinates).all(axis=1)
+    metres = table.coordinates[located]
+    if len(metres) < MIN_PLOTS or not evenly_spaced(metres):
+        return None
     try:
-        return find_clusters(metres, ConvexHull(metres).volume)
+        found = find_clusters(metres, ConvexHull(metres).volume)
     except QhullError:  # all on one line
         return None
+    if found is None:
+        return None
+    clusters = found.max() + np.cumsum(~located)
+    clusters[located] = found
+    return clusters
 
 
 def efficiency(y: Floats, clusters: Integers | None, result: HeldOut) -> dict[str, float]:

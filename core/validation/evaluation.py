@@ -12,6 +12,7 @@ from ..arrays import Array, Floats, Integers
 from ..linear.collinearity import exact_combinations
 from ..linear.products import Standardised
 from ..linear.screening import correlation_p
+from ..runtime import warn
 from .choice import Recommendation, accuracy_of_choice, recommend
 from .comparison import Comparison, HeldOut
 from .design import NEVER_TESTED
@@ -52,6 +53,7 @@ class Evaluation:
     strata: pd.DataFrame | None  # for the recommended method
     friedman: Outcome
     levene: Outcome
+    notes: tuple[str, ...]
 
     def combinations(self) -> list[str]:
         """A sentence for each predictor that is an exact linear combination of others."""
@@ -93,6 +95,13 @@ def evaluate(comparison: Comparison) -> Evaluation:
     friedman = aligned_ranks(errors)
     noise = noise_variance(table) if any(result.is_linear for result in results) else np.nan
     clusters = sampling_clusters(table)
+    notes: tuple[str, ...] = ()
+    if clusters is not None and table.clusters is None:
+        notes = (
+            f"The plots seem to lie in {clusters.max() + 1:,} clusters, which GREG's error counts "
+            "as the sampling units. Set GROUP to the true clusters, or to the plots' ids.",
+        )
+        warn(*notes)
 
     summary = pd.DataFrame(
         {
@@ -134,6 +143,7 @@ def evaluate(comparison: Comparison) -> Evaluation:
         strata,
         friedman.overall if several else UNDEFINED,
         equal_variances(errors),
+        notes,
     )
 
 

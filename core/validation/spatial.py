@@ -20,6 +20,7 @@ from scipy.stats import ks_2samp, wasserstein_distance
 
 from ..arrays import Floats, Integers
 from ..runtime import check_cancelled
+from .clusters import centres
 
 AREA_POINTS = 1_000
 # Plots within two Landsat pixels of each other are adjacent, as are larger plots that touch.
@@ -142,12 +143,6 @@ def grid_points(low: Floats, size: Floats, count: int) -> Floats:
     columns = int(np.clip(np.sqrt(count * size[0] / size[1]), 1, count))
     x, y = ((np.arange(cells) + 0.5) / cells for cells in (columns, count // columns))
     return low + size * np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
-
-
-def centres(points: Floats, labels: Integers) -> Floats:
-    """The mean position of each label, from 0."""
-    sums = np.column_stack([np.bincount(labels, axis) for axis in points.T])
-    return sums / np.bincount(labels)[:, None]
 
 
 def _cells(sites: Floats) -> Integers:

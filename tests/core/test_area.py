@@ -144,6 +144,17 @@ def test_clusters_are_the_sampling_units_even_without_a_column(scene, step, grou
     assert any("4 clusters" in note for note in estimates.notes) == (df == 3 and not group)
 
 
+def test_weights_explain_a_densely_sampled_part(scene):
+    dense = X0 + np.repeat([10, 150, 80], 14) + np.tile([0, 4, 8, 12, 16, 20, 24], 6)
+    north = Y0 - np.tile(np.repeat([10, 14], 7), 3) - np.repeat([0, 0, 100], 14)
+    weights = np.repeat([1.0, 1.1, 1.2, 300], [14, 14, 14, 2])
+    places = zip([*dense, X0 + 60, X0 + 190], [*north, Y0 - 60, Y0 - 140], strict=True)
+    plots = features(places, observed=np.arange(44.0), predicted=200.0, weight=weights)
+    assert estimate_area(scene[0], plots).by_cluster
+    estimates = estimate_area(scene[0], plots, None, AreaSettings(weight="weight"))
+    assert (estimates.table.df[0], estimates.notes) == (43, ())
+
+
 def test_plots_in_one_corner_of_the_map_are_pointed_out(scene):
     rows, columns = np.divmod(np.arange(16), 4)
     places = zip(X0 + 5 + 3 * columns, Y0 - 5 - 3 * rows, strict=True)

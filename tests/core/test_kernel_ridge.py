@@ -56,6 +56,17 @@ def test_importance_shields_the_fit_from_useless_predictors():
     assert rmse(fit(X, y, importance=np.eye(20)[0])[1], y) < 0.3 * rmse(fit(X, y)[1], y)
 
 
+@pytest.mark.parametrize(("noise", "power"), [(0.01, 2), (1, 0.6)])
+@pytest.mark.parametrize("plots", [150, 600])
+def test_only_a_clean_signal_sharpens_the_importances(noise, power, plots):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(plots, 5))
+    y = np.exp(-(X[:, 0] ** 2) - X[:, 1] ** 2) + random.normal(0, noise, plots)
+    model, held_out = fit(X, y, importance=np.array([0.39, 0.39, 0.1, 0.06, 0.06]))
+    assert model.cone.relevance[0] / model.cone.relevance[2] == pytest.approx((2 / 0.55) ** power)
+    assert len(held_out) == len(model.support) == plots
+
+
 def test_noisy_plots_count_for_less():
     random = np.random.default_rng(0)
     X, spread = random.uniform(-2, 2, (200, 1)), np.tile([0.05, 1], 100)
