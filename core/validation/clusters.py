@@ -70,7 +70,8 @@ def clusters_in_parts(metres: Floats, parts: Integers, square_metres: Floats) ->
     clusters, plots = np.arange(len(parts)), len(parts)
     for part in np.flatnonzero(np.bincount(parts) >= _FEWEST_PLOTS):
         members = np.flatnonzero(parts == part)
-        if (found := find_clusters(metres[members], square_metres[members].sum())) is not None:
+        found = find_clusters(metres[members], float(square_metres[members].sum()))
+        if found is not None:
             clusters[members] = clusters.max() + 1 + found
     return np.unique(clusters, return_inverse=True)[1] if clusters.max() >= plots else None
 
