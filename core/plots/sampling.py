@@ -166,14 +166,14 @@ def _plan_visits(footprints: Footprints, graph: Graph) -> tuple[list[_Visit], Fl
 
 def _outlines(footprints: Footprints, plots: list[int], grid: Grid) -> tuple[Floats, Integers]:
     """Pixel edges. A bare point's outline is that of its pixel."""
-    outlines = [footprints.outline(plot) for plot in plots]
-    is_bare = np.array([not len(edges) for edges in outlines])
-    for index in np.flatnonzero(is_bare).tolist():
-        outlines[index] = np.tile(footprints.shapes[plots[index]].points, 8).reshape(-1, 4)
-    sizes = [len(edges) for edges in outlines]
-    edges, bare = pixel_edges(np.concatenate(outlines), grid), np.repeat(is_bare, sizes)
-    edges[bare] = (np.floor(edges[bare]).reshape(-1, 4, 4) + UNIT_SQUARE).reshape(-1, 4)
-    return edges, np.cumsum([0, *sizes])
+    outlines = []
+    for plot in plots:
+        if len(edges := footprints.outline(plot)):
+            outlines.append(pixel_edges(edges, grid))
+        else:
+            pixels = np.floor(grid.to_pixels(footprints.shapes[plot].points))
+            outlines.append((pixels[:, None, [0, 1, 0, 1]] + UNIT_SQUARE).reshape(-1, 4))
+    return np.concatenate(outlines), np.cumsum([0, *map(len, outlines)])
 
 
 def _measure(graph: Graph, visit: _Visit) -> Floats:
