@@ -10,7 +10,7 @@ from qgis.PyQt.QtCore import QLocale, QTranslator
 from qgis.PyQt.QtGui import QIcon
 
 from . import algorithms
-from .algorithms.common.base import Algorithm
+from .algorithms.framework.base import Algorithm
 
 _FOLDER = Path(__file__).parent
 

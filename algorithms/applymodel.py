@@ -1,9 +1,9 @@
 from ..core.mapping.catalog import MODEL_FILES
-from .common import maps
-from .common import parameters as p
-from .common.base import Algorithm, Section
-from .common.call import Call
-from .common.predictors import predictor_set
+from .framework import parameters as p
+from .framework.base import Algorithm, Section
+from .framework.call import Call
+from .shared import maps
+from .shared.predictors import PREDICTOR_SET, RASTERS, predictor_set
 
 
 class ApplyModel(Algorithm):
@@ -25,8 +25,8 @@ class ApplyModel(Algorithm):
     def parameters(self) -> list[p.Parameter]:
         return [
             p.file("MODEL", "Model", "From 'Train model'.", MODEL_FILES),
-            p.RASTERS,
-            p.PREDICTOR_SET,
+            RASTERS,
+            PREDICTOR_SET,
             maps.MASK,
             maps.MASK_CLASSES,
             p.extent("EXTENT", "Extent", "Empty maps the whole grid.", optional=True),

@@ -1,8 +1,9 @@
-from ..core.runtime import stage
-from .common import heights, reading
-from .common import parameters as p
-from .common.base import Algorithm, Section
-from .common.call import Call
+from ..core.execution.runtime import stage
+from .framework import parameters as p
+from .framework import reading
+from .framework.base import Algorithm, Section
+from .framework.call import Call
+from .shared import heights
 
 
 class CanopyMetrics(Algorithm):

@@ -5,12 +5,12 @@ from pathlib import Path
 from qgis.core import Qgis
 from qgis.PyQt.QtCore import QT_VERSION_STR
 
-from ..core.packages import PACKAGES, POINT_CLOUDS, Package, find_faults
-from ..core.runtime import info, warn
-from .common import parameters as p
-from .common.base import Algorithm, Section
-from .common.call import Call
-from .common.outputs import REPORT
+from ..core.environment.packages import PACKAGES, POINT_CLOUDS, Package, find_faults
+from ..core.execution.runtime import info, warn
+from .framework import parameters as p
+from .framework.base import Algorithm, Section
+from .framework.call import Call
+from .framework.outputs import REPORT
 
 
 class CheckInstallation(Algorithm):
@@ -33,7 +33,7 @@ class CheckInstallation(Algorithm):
         ]
 
     def execute(self, call: Call) -> None:
-        from ..core.installing import find_host, install_advice
+        from ..core.environment.installing import find_host, install_advice
         from ..core.report.installation import write_installation_report
 
         faults = find_faults(PACKAGES, load=True)

@@ -1,11 +1,11 @@
+from ..core.environment.packages import MODELLING
 from ..core.learners.catalog import LEARNERS
-from ..core.packages import MODELLING
 from ..core.selection.catalog import SELECTORS
-from .common import modelling
-from .common import parameters as p
-from .common.base import Algorithm, Section
-from .common.call import Call
-from .common.outputs import REPORT, folder_output, layer_output
+from .framework import parameters as p
+from .framework.base import Algorithm, Section
+from .framework.call import Call
+from .framework.outputs import REPORT, folder_output, layer_output
+from .shared import modelling
 
 
 class CompareMethods(Algorithm):
@@ -74,8 +74,8 @@ class CompareMethods(Algorithm):
         ]
 
     def execute(self, call: Call) -> None:
-        from ..core.export import write_csv
-        from ..core.runtime import info, stage
+        from ..core.execution.runtime import info, stage
+        from ..core.tables.export import write_csv
         from ..core.validation.comparison import compare, cross_methods
         from ..core.validation.evaluation import evaluate
         from ..core.validation.predictor_groups import parse_groups
@@ -87,11 +87,11 @@ class CompareMethods(Algorithm):
             modelling.method_settings(call),
             call["SEED"],
         )
-        table, design = modelling.table_and_design(call)
+        table, plan = modelling.table_and_plan(call)
         groups = parse_groups(call["PREDICTOR_GROUPS"], table.names)
         share = 0.98 if table.strata is None else len(methods) / (len(methods) + 1)
         with stage("Validating", 0, share):
-            comparison = compare(table, methods, design, groups)
+            comparison = compare(table, methods, plan, groups)
         with stage("Evaluating", share, 1):
             evaluation = evaluate(comparison)
 

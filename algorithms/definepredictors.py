@@ -7,15 +7,16 @@ from ..core.errors import InputError
 from ..core.names import listing
 from ..core.predictors.optical.sensors import SENSORS
 from ..core.predictors.terrain.catalog import MAX_SMOOTHING
-from .common import heights, reading
-from .common import optics as o
-from .common import parameters as p
-from .common.base import Algorithm, Section
-from .common.call import Call
-from .common.outputs import file_output
-from .common.predictors import predictor_set
-from .common.radar import RADAR_PARAMETERS, radar_arguments
-from .common.textures import TEXTURE_PARAMETERS, texture_arguments
+from .framework import parameters as p
+from .framework import reading
+from .framework.base import Algorithm, Section
+from .framework.call import Call
+from .framework.outputs import file_output
+from .shared import heights
+from .shared import optics as o
+from .shared.predictors import PREDICTOR_SET, PREDICTOR_SET_FILES, RASTERS, predictor_set
+from .shared.radar import RADAR_PARAMETERS, radar_arguments
+from .shared.textures import TEXTURE_PARAMETERS, texture_arguments
 
 if TYPE_CHECKING:
     from ..core.predictors.definition import Inputs, Recipe
@@ -81,7 +82,7 @@ class DefinePredictors(Algorithm):
                 "Alone, it makes cells of 20 m.",
                 optional=True,
             ).but(read=reading.amounts),
-            p.RASTERS.but(label="Other rasters"),
+            RASTERS.but(label="Other rasters"),
             p.rasters(
                 "CLASSES",
                 "Class rasters",
@@ -111,7 +112,7 @@ class DefinePredictors(Algorithm):
             ),
             *(parameter.but(advanced=True) for parameter in _EXPERT),
             file_output(
-                "OUTPUT", "Predictor set", "For sampling and mapping.", p.PREDICTOR_SET_FILES
+                "OUTPUT", "Predictor set", "For sampling and mapping.", PREDICTOR_SET_FILES
             ),
         ]
 
@@ -159,7 +160,7 @@ _EXPERT = (
 
 
 def _set_file(name: str, label: str, help: str) -> p.Parameter:
-    return p.PREDICTOR_SET.but(name=name, label=label, help=f"A predictor set. {help}")
+    return PREDICTOR_SET.but(name=name, label=label, help=f"A predictor set. {help}")
 
 
 def _inputs(call: Call) -> Inputs:

@@ -1,9 +1,10 @@
-from .common import parameters as p
-from .common import reading
-from .common.base import Algorithm, Section
-from .common.call import Call
-from .common.estimating import ESTIMATE_PARAMETERS, area_settings
-from .common.outputs import REPORT, layer_output
+from .framework import parameters as p
+from .framework import reading
+from .framework.base import Algorithm, Section
+from .framework.call import Call
+from .framework.outputs import REPORT, layer_output
+from .shared.estimating import ESTIMATE_PARAMETERS, area_settings
+from .shared.plots import PLOTS
 
 
 class EstimateArea(Algorithm):
@@ -27,7 +28,7 @@ class EstimateArea(Algorithm):
             p.raster("MAP", "Map", "From 'Apply model'. Its pixels with data are the area.").but(
                 read=reading.amounts
             ),
-            p.PLOTS.but(
+            PLOTS.but(
                 label="Plots with held-out predictions",
                 help="The predictions from 'Train model'.",
             ),
@@ -53,7 +54,7 @@ class EstimateArea(Algorithm):
         ]
 
     def execute(self, call: Call) -> None:
-        from ..core.mapping.area import estimate_area
+        from ..core.estimation.estimates import estimate_area
 
         estimates = estimate_area(call["MAP"], call["PLOTS"], call["ZONES"], area_settings(call))
         call["OUTPUT"](estimates.table)

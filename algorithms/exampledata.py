@@ -1,8 +1,8 @@
-from .common import parameters as p
-from .common.base import Algorithm, Section
-from .common.call import Call
-from .common.modelling import SEED
-from .common.outputs import FolderLayer, folder_output
+from .framework import parameters as p
+from .framework.base import Algorithm, Section
+from .framework.call import Call
+from .framework.outputs import FolderLayer, folder_output
+from .shared.modelling import SEED
 
 IMAGE = FolderLayer("IMAGE", "Simulated image", file_name="image.tif", style="image")
 DEM = FolderLayer("DEM", "Simulated elevation", file_name="dem.tif", style="values")
@@ -36,8 +36,8 @@ class ExampleData(Algorithm):
         ]
 
     def execute(self, call: Call) -> None:
-        from ..core.example import simulate_landscape
-        from .common.tables import write_file
+        from ..core.workflows.example import simulate_landscape
+        from .framework.tables import write_file
 
         folder, landscape = call["OUTPUT"], simulate_landscape(call["SIZE"], call["SEED"])
         for raster in (IMAGE, DEM, MASK, TRUTH):

@@ -1,12 +1,14 @@
-from ..core.packages import MODELLING
-from .common import maps
-from .common import modelling as m
-from .common import optics as o
-from .common import parameters as p
-from .common.base import Algorithm, Section
-from .common.call import Call
-from .common.estimating import ESTIMATE_PARAMETERS, area_settings
-from .common.outputs import REPORT, file_output, layer_output
+from ..core.environment.packages import MODELLING
+from .framework import parameters as p
+from .framework.base import Algorithm, Section
+from .framework.call import Call
+from .framework.outputs import REPORT, file_output, layer_output
+from .shared import maps
+from .shared import modelling as m
+from .shared import optics as o
+from .shared.estimating import ESTIMATE_PARAMETERS, area_settings
+from .shared.plots import PLOTS, RADIUS, RADIUS_FIELD
+from .shared.predictors import PREDICTOR_SET_FILES, RASTERS
 
 
 class MapBiomass(Algorithm):
@@ -28,7 +30,7 @@ class MapBiomass(Algorithm):
 
     def parameters(self) -> list[p.Parameter | p.Result]:
         return [
-            p.PLOTS,
+            PLOTS,
             p.field("RESPONSE", m.RESPONSE.label, m.RESPONSE.help, "PLOTS").but(
                 suggested=m.RESPONSE.suggested
             ),
@@ -40,13 +42,13 @@ class MapBiomass(Algorithm):
             ),
             o.SENSOR,
             p.raster("DEM", "Elevation model", "Adds terrain predictors.", optional=True),
-            p.RASTERS.but(label="Other rasters", help="Such as LiDAR metrics, used as they are."),
+            RASTERS.but(label="Other rasters", help="Such as LiDAR metrics, used as they are."),
             maps.MASK,
             maps.MASK_CLASSES,
-            p.RADIUS,
+            RADIUS,
             p.field("GROUP", m.GROUP.label, m.GROUP.help, "PLOTS", optional=True),
             *ESTIMATE_PARAMETERS,
-            p.RADIUS_FIELD,
+            RADIUS_FIELD,
             *(each.but(advanced=True) for each in (o.SCALE, o.OFFSET, o.ROLES)),
             maps.COVERAGE,
             m.SEED,
@@ -62,13 +64,14 @@ class MapBiomass(Algorithm):
                 "PREDICTOR_SET",
                 "Predictor set",
                 "'Apply model' needs it, with the model, to map again or elsewhere.",
-                p.PREDICTOR_SET_FILES,
+                PREDICTOR_SET_FILES,
                 optional=True,
             ).but(made_by_default=True),
             layer_output(
                 "PREDICTIONS",
                 "Held-out predictions",
                 "The plots with their predictors, and the columns observed and predicted.",
+                "PLOTS",
                 optional=True,
             ),
             REPORT,
@@ -77,9 +80,9 @@ class MapBiomass(Algorithm):
 
     def execute(self, call: Call) -> None:
         from ..core.mapping.model_file import save_model
-        from ..core.mapping.workflow import map_biomass
         from ..core.predictors.definition import Inputs
         from ..core.report.workflow import write_map_report
+        from ..core.workflows.biomass import map_biomass
 
         result = map_biomass(
             call["PLOTS"],

@@ -1,9 +1,9 @@
 from ..core.plots.tree_catalog import EQUATIONS, VALUE_UNITS
 from ..core.units import CENTIMETRES_PER, METRES_PER
-from .common import parameters as p
-from .common.base import Algorithm, Section
-from .common.call import Call
-from .common.outputs import layer_output
+from .framework import parameters as p
+from .framework.base import Algorithm, Section
+from .framework.call import Call
+from .framework.outputs import layer_output
 
 
 class PlotBiomass(Algorithm):
@@ -82,7 +82,7 @@ class PlotBiomass(Algorithm):
                 "2.5 cm are measured within 4 m, and trees from 9.5 cm within 13 m.",
                 optional=True,
             ),
-            layer_output("OUTPUT", "Plots with biomass or volume", "A row for each plot."),
+            layer_output("OUTPUT", "Plots with biomass or volume", "A row for each plot.", "PLOTS"),
         ]
 
     def execute(self, call: Call) -> None:

@@ -1,7 +1,7 @@
-from .common import heights
-from .common import parameters as p
-from .common.base import Algorithm, Section
-from .common.call import Call
+from .framework import parameters as p
+from .framework.base import Algorithm, Section
+from .framework.call import Call
+from .shared import heights
 
 
 class PointCloudMetrics(Algorithm):

@@ -1,8 +1,8 @@
-from ..core.runtime import stage
-from .common import parameters as p
-from .common.base import Algorithm, Section
-from .common.call import Call
-from .common.outputs import REPORT, raster_output
+from ..core.execution.runtime import stage
+from .framework import parameters as p
+from .framework.base import Algorithm, Section
+from .framework.call import Call
+from .framework.outputs import REPORT, raster_output
 
 
 class PrincipalComponents(Algorithm):

@@ -6,12 +6,12 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.predictors.optical.sensors import CLEAR_CLASSES, HAZE_MODELS, SCENE_CLASSES
-from .common import optics as o
-from .common import parameters as p
-from .common import reading
-from .common.base import Algorithm, Section
-from .common.call import Call
-from .common.outputs import raster_output
+from .framework import parameters as p
+from .framework import reading
+from .framework.base import Algorithm, Section
+from .framework.call import Call
+from .framework.outputs import raster_output
+from .shared import optics as o
 
 
 class Reflectance(Algorithm):

@@ -1,8 +1,9 @@
-from .common import parameters as p
-from .common.base import Algorithm, Section
-from .common.call import Call
-from .common.outputs import layer_output
-from .common.predictors import predictor_set
+from .framework import parameters as p
+from .framework.base import Algorithm, Section
+from .framework.call import Call
+from .framework.outputs import layer_output
+from .shared.plots import PLOTS, RADIUS, RADIUS_FIELD
+from .shared.predictors import PREDICTOR_SET, RASTERS, predictor_set
 
 
 class SamplePlots(Algorithm):
@@ -24,14 +25,17 @@ class SamplePlots(Algorithm):
 
     def parameters(self) -> list[p.Parameter | p.Result]:
         return [
-            p.PLOTS,
-            p.RASTERS,
-            p.PREDICTOR_SET,
-            p.RADIUS,
-            p.RADIUS_FIELD,
+            PLOTS,
+            RASTERS,
+            PREDICTOR_SET,
+            RADIUS,
+            RADIUS_FIELD,
             p.SCHEDULER,
             layer_output(
-                "OUTPUT", "Plots with predictors", "The plots' own columns, then the predictors."
+                "OUTPUT",
+                "Plots with predictors",
+                "The plots' own columns, then the predictors.",
+                "PLOTS",
             ),
             p.Result("PREDICTORS", "Predictor names"),
         ]
@@ -39,7 +43,7 @@ class SamplePlots(Algorithm):
     def execute(self, call: Call) -> None:
         from ..core.plots.sampling import sample_plots
         from ..core.predictors.predictor_set import gather
-        from ..core.table import sampled_columns
+        from ..core.tables.plot_table import sampled_columns
 
         offered = gather(call["RASTERS"], predictor_set(call))
         sampled = sample_plots(call["PLOTS"], offered, call["RADIUS"], call["RADIUS_FIELD"])

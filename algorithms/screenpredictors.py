@@ -1,9 +1,9 @@
 from ..core.selection.catalog import SCREENING_LIMITS
-from .common import parameters as p
-from .common.base import Algorithm, Section
-from .common.call import Call
-from .common.modelling import PREDICTORS, RESPONSE, TABLE
-from .common.outputs import REPORT, layer_output
+from .framework import parameters as p
+from .framework.base import Algorithm, Section
+from .framework.call import Call
+from .framework.outputs import REPORT, layer_output
+from .shared.modelling import PREDICTORS, RESPONSE, TABLE
 
 
 class ScreenPredictors(Algorithm):
@@ -38,7 +38,7 @@ class ScreenPredictors(Algorithm):
 
     def execute(self, call: Call) -> None:
         from ..core.linear.overview import screen_table
-        from ..core.table import prepare_table
+        from ..core.tables.plot_table import prepare_table
 
         table = prepare_table(call["TABLE"].table, call["RESPONSE"], call["PREDICTORS"])
         found = screen_table(table, **call.settings(SCREENING_LIMITS))

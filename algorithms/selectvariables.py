@@ -1,9 +1,9 @@
-from ..core.packages import MODELLING
-from .common import modelling
-from .common import parameters as p
-from .common.base import Algorithm, Section
-from .common.call import Call
-from .common.outputs import REPORT, layer_output
+from ..core.environment.packages import MODELLING
+from .framework import parameters as p
+from .framework.base import Algorithm, Section
+from .framework.call import Call
+from .framework.outputs import REPORT, layer_output
+from .shared import modelling
 
 
 class SelectVariables(Algorithm):
@@ -44,9 +44,9 @@ class SelectVariables(Algorithm):
         ]
 
     def execute(self, call: Call) -> None:
-        from ..core.method import Method
+        from ..core.execution.runtime import info, stage
         from ..core.names import listing
-        from ..core.runtime import info, stage
+        from ..core.validation.method import Method
         from ..core.validation.selected import select, selection_table
 
         table, validation = modelling.read_plots(call)

@@ -1,9 +1,9 @@
 from ..core.predictors.terrain.catalog import TERRAIN
-from .common import heights
-from .common import parameters as p
-from .common.base import Algorithm, Section
-from .common.call import Call
-from .common.outputs import raster_output
+from .framework import parameters as p
+from .framework.base import Algorithm, Section
+from .framework.call import Call
+from .framework.outputs import raster_output
+from .shared import heights
 
 
 class Terrain(Algorithm):

@@ -1,8 +1,8 @@
-from .common import parameters as p
-from .common.base import Algorithm, Section
-from .common.call import Call
-from .common.outputs import raster_output
-from .common.textures import TEXTURE_PARAMETERS, texture_arguments
+from .framework import parameters as p
+from .framework.base import Algorithm, Section
+from .framework.call import Call
+from .framework.outputs import raster_output
+from .shared.textures import TEXTURE_PARAMETERS, texture_arguments
 
 
 class Textures(Algorithm):

@@ -1,11 +1,11 @@
-from ..core.packages import MODELLING
-from ..core.runtime import info, stage
-from .common import modelling as m
-from .common import parameters as p
-from .common.base import Algorithm, Section
-from .common.call import Call
-from .common.outputs import REPORT, layer_output
-from .common.predictors import predictor_set
+from ..core.environment.packages import MODELLING
+from ..core.execution.runtime import info, stage
+from .framework import parameters as p
+from .framework.base import Algorithm, Section
+from .framework.call import Call
+from .framework.outputs import REPORT, layer_output
+from .shared import modelling as m
+from .shared.predictors import PREDICTOR_SET, RASTERS, predictor_set
 
 
 class TrainModel(Algorithm):
@@ -30,11 +30,11 @@ class TrainModel(Algorithm):
             m.SELECTOR,
             m.LEARNER,
             *m.VALIDATION_PARAMETERS,
-            p.PREDICTOR_SET.but(
+            PREDICTOR_SET.but(
                 help="The set that the plots were sampled from. The model keeps its fitted "
                 "settings, so that another scene's PC1 or texture cannot pass for this one's."
             ),
-            p.RASTERS.but(
+            RASTERS.but(
                 help="The rasters that the plots were sampled from, for the same purpose.",
                 advanced=True,
             ),
@@ -45,6 +45,7 @@ class TrainModel(Algorithm):
                 "PREDICTIONS",
                 "Held-out predictions",
                 "The plots with the columns observed and predicted, for an area estimate.",
+                "TABLE",
                 optional=True,
             ).but(made_by_default=True),
             REPORT,
@@ -55,19 +56,19 @@ class TrainModel(Algorithm):
     def execute(self, call: Call) -> None:
         from ..core.mapping.model_file import save_model
         from ..core.mapping.training import find_recipes, optimistic_scores, train
-        from ..core.method import Method
         from ..core.predictors.predictor_set import gather
         from ..core.validation.comparison import validate
+        from ..core.validation.method import Method
 
-        table, design = m.table_and_design(call)
+        table, plan = m.table_and_plan(call)
         stored = predictor_set(call)
         offered = gather(call["RASTERS"], stored) if stored or call["RASTERS"] else []
         find_recipes(table.names, offered)  # refuses the wrong set before the long work
         method = Method(call["SELECTOR"], call["LEARNER"], m.method_settings(call), call["SEED"])
         with stage("Validating", 0, 0.7):
-            held_out = validate(table, method, design)
+            held_out = validate(table, method, plan)
         with stage("Fitting to all plots", 0.7, 0.8):
-            training = train(table, design, held_out, offered)
+            training = train(table, plan, held_out, offered)
         model, scores = training.model, training.scores
         info(
             f"On held-out plots, R² is {scores.r2:.3f} and RMSE {scores.rmse:.4g}. The model uses "

@@ -1,8 +1,8 @@
-from .common import parameters as p
-from .common.base import Algorithm, Section
-from .common.call import Call
-from .common.outputs import raster_output
-from .common.predictors import predictor_set
+from .framework import parameters as p
+from .framework.base import Algorithm, Section
+from .framework.call import Call
+from .framework.outputs import raster_output
+from .shared.predictors import PREDICTOR_SET, predictor_set
 
 
 class WritePredictors(Algorithm):
@@ -18,7 +18,7 @@ class WritePredictors(Algorithm):
 
     def parameters(self) -> list[p.Parameter]:
         return [
-            p.PREDICTOR_SET.but(optional=False),
+            PREDICTOR_SET.but(optional=False),
             p.names(
                 "NAMES",
                 "Predictors to write",

@@ -17,9 +17,9 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.feature_selection import RFECV
 
 from standwise.core.arrays import Floats
+from standwise.core.execution.runtime import available_cores
 from standwise.core.learners.forest import ForestRegressor
-from standwise.core.method import Method
-from standwise.core.runtime import available_cores
+from standwise.core.validation.method import Method
 
 from .harness import Case, peer_program, r_seconds
 

@@ -17,12 +17,12 @@ from sklearn.svm import SVR
 from threadpoolctl import threadpool_limits
 
 from standwise.core.arrays import Floats
+from standwise.core.execution.runtime import running
 from standwise.core.learners.blend import BlendRegressor
 from standwise.core.learners.fitted.svr import Kernel
 from standwise.core.learners.knn import NeighboursRegressor
 from standwise.core.learners.logistic import LogisticRegressor
 from standwise.core.learners.svr import SupportVectorRegressor, SvrSettings, standardised
-from standwise.core.runtime import running
 
 from .harness import Case, r_seconds
 

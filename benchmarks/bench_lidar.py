@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from standwise.core.execution.runtime import available_cores
 from standwise.core.plots.canopy_metrics import canopy_metrics
 from standwise.core.plots.cloud_metrics import cloud_metrics
 from standwise.core.plots.height_table import HeightPlots
 from standwise.core.predictors.lidar.height_metrics import HeightMetrics
 from standwise.core.predictors.lidar.survey import open_survey
-from standwise.core.runtime import available_cores
 from tests.clouds import BOTTOM, LEFT, forest, on_slope, write_cloud
 from tests.rasters import features, write_features, write_raster
 

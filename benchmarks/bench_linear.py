@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from standwise.core.method import Method
-from standwise.core.table import PlotTable, prepare_table
+from standwise.core.tables.plot_table import PlotTable, prepare_table
 from standwise.core.validation.comparison import compare
-from standwise.core.validation.design import Validation
 from standwise.core.validation.evaluation import evaluate
+from standwise.core.validation.method import Method
+from standwise.core.validation.splits import Validation
 
 from .harness import Case, processing_run, r_seconds
 

@@ -15,18 +15,18 @@ from scipy.spatial import KDTree
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.metrics import pairwise_distances_argmin_min
 
+from standwise.core.execution.runtime import available_cores
+from standwise.core.execution.tasks import map_tasks
 from standwise.core.mapping.matching import match_predictors
 from standwise.core.mapping.model import Model
 from standwise.core.mapping.prediction import predict_map
 from standwise.core.mapping.training import train
-from standwise.core.method import Method
 from standwise.core.raster.grid import Grid
 from standwise.core.raster.writing import raster_writer
-from standwise.core.runtime import available_cores
-from standwise.core.table import PlotTable
-from standwise.core.tasks import map_tasks
+from standwise.core.tables.plot_table import PlotTable
 from standwise.core.validation.comparison import validate
-from standwise.core.validation.design import Validation
+from standwise.core.validation.method import Method
+from standwise.core.validation.splits import Validation
 
 from .bench_forest import DISTINCT_SPLIT, simulated
 from .harness import Case
@@ -45,8 +45,8 @@ def scene(path: Path, height: int, width: int) -> Path:
 
 def forest(plots: int, trees: int) -> Model:
     table = PlotTable(*simulated(plots, len(NAMES)), NAMES, "agb", np.arange(plots))
-    design = Validation(folds=5, repeats=1).design(table)
-    return train(table, design, validate(table, Method(settings={"trees": trees}), design)).model
+    plan = Validation(folds=5, repeats=1).design(table)
+    return train(table, plan, validate(table, Method(settings={"trees": trees}), plan)).model
 
 
 def our_map(model: Model, raster: Path) -> None:

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 from osgeo import ogr
 
-from standwise.core.features import Features
-from standwise.core.mapping.area import estimate_area
+from standwise.core.estimation.estimates import estimate_area
 from standwise.core.plots.sampling import sample_plots
 from standwise.core.predictors.predictor_set import gather
 from standwise.core.raster.crs import epsg, spatial_reference
 from standwise.core.raster.shapes import point_geometry, read_features
+from standwise.core.tables.features import Features
 
 from .canopy_images import canopy, write_image
 from .harness import Case, PeerMissing, processing_run, qgis_process

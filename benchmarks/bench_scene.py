@@ -11,19 +11,19 @@ from pathlib import Path
 import numpy as np
 from osgeo import gdal
 
-from standwise.core.example import RESPONSE, simulate_landscape
-from standwise.core.features import Features
+from standwise.core.execution.runtime import running
 from standwise.core.mapping.prediction import predict_map
 from standwise.core.mapping.training import train
-from standwise.core.method import Method
 from standwise.core.plots.sampling import sample_plots
 from standwise.core.predictors.definition import Inputs, Recipe, define_predictors
 from standwise.core.predictors.predictor_set import PredictorSet
 from standwise.core.raster.shapes import polygon_geometry
-from standwise.core.runtime import running
-from standwise.core.table import prepare_table
+from standwise.core.tables.features import Features
+from standwise.core.tables.plot_table import prepare_table
 from standwise.core.validation.comparison import compare, cross_methods, validate
-from standwise.core.validation.design import Validation
+from standwise.core.validation.method import Method
+from standwise.core.validation.splits import Validation
+from standwise.core.workflows.example import RESPONSE, simulate_landscape
 
 from .bench_sampling import random_plots
 from .canopy_images import canopy, grass_seconds, write_image
@@ -62,8 +62,8 @@ def cases(folder: Path, quick: bool) -> Iterator[Case]:
     signal = sampled[list(SELECTED)].rank(pct=True).sum(axis=1)
     sampled[RESPONSE] = 40 * signal + np.random.default_rng(0).normal(0, 25, len(signal))
     table = prepare_table(sampled.head(200), RESPONSE, SELECTED)
-    design = Validation(repeats=1).design(table)
-    model = train(table, design, validate(table, Method("all", "forest"), design)).model
+    plan = Validation(repeats=1).design(table)
+    model = train(table, plan, validate(table, Method("all", "forest"), plan)).model
     out = folder / "map.tif"
 
     def mapping(predictors: PredictorSet) -> Callable[..., object]:
@@ -76,7 +76,7 @@ def cases(folder: Path, quick: bool) -> Iterator[Case]:
     one_thread = {"one thread": _alone(mapping(small))}
     yield Case(work, f"{part}²", mapping(small), one_thread, 1.8, tenfold=mapping(candidates))
     # A linear model, because the memory is the tiles' and a forest would take six minutes.
-    linear = train(table, design, validate(table, Method("all", "linear"), design)).model
+    linear = train(table, plan, validate(table, Method("all", "linear"), plan)).model
     whole, tenfold = (
         partial(predict_map, linear, each, out)
         for each in (candidates, _candidates(_mosaic(scene)))

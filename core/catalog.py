@@ -9,6 +9,17 @@ from typing import Any
 
 from .names import match_name
 
+# The ways to bring values from one grid to another, with GDAL's name for each. `auto` averages
+# onto a coarser grid and is bilinear otherwise.
+RESAMPLINGS = {
+    "auto": "",
+    "nearest": "near",
+    "bilinear": "bilinear",
+    "cubic": "cubic",
+    "average": "average",
+    "majority": "mode",
+}
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -24,7 +35,7 @@ class Setting:
 
 
 @dataclass(frozen=True)
-class Estimator:
+class CatalogEntry:
     """A selector or a learner, imported only when it is used."""
 
     path: str  # "package.module:Class" within core

@@ -21,7 +21,7 @@ def listing(names: Iterable[object], most: int = _MOST_LISTED) -> str:
     return f"{shown} and {len(texts) - most} more" if len(texts) > most else shown
 
 
-def folded(name: str) -> str:
+def name_key(name: str) -> str:
     """The form in which two spellings of one name are equal."""
     return unicodedata.normalize("NFC", name).strip().casefold()
 
@@ -29,7 +29,7 @@ def folded(name: str) -> str:
 def match_name(name: str, offered: Sequence[str], what: str) -> int:
     """The position of `name`, whatever its letter case; `what` says what the names are."""
     matches = [index for index, other in enumerate(offered) if other == name] or [
-        index for index, other in enumerate(offered) if folded(other) == folded(name)
+        index for index, other in enumerate(offered) if name_key(other) == name_key(name)
     ]
     if not matches:
         raise InputError(f"There is no {what} named '{name}'. On offer: {listing(offered)}.")
@@ -44,12 +44,12 @@ def split_among(entries: Sequence[str], offered: Iterable[str]) -> list[str]:
     >>> split_among(["a", "b", "c,d", "e,f"], ["a;b", "c,d", "e", "f"])
     ['a;b', 'c,d', 'e', 'f']
     """
-    known = set(map(folded, offered))
+    known = set(map(name_key, offered))
     longest = 1 + max((name.count(";") for name in known), default=0)
     names, start = [], 0
     while start < len(entries):
         runs = (entries[start : start + count] for count in range(longest, 0, -1))
-        run = next((run for run in runs if folded(";".join(run)) in known), ())
+        run = next((run for run in runs if name_key(";".join(run)) in known), ())
         names += [";".join(run)] if run else split_names(entries[start])
         start += len(run) or 1
     return names

@@ -19,6 +19,12 @@ def shared_data():
     return SHARED_DATA
 
 
+@pytest.fixture(autouse=True)
+def away_from_the_checkout(tmp_path_factory, monkeypatch):
+    """So that a relative path, such as one that fuzzing makes up, cannot write into it."""
+    monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
+
+
 class Log:
     """Core's `Feedback`, kept for a test to read."""
 
@@ -44,7 +50,7 @@ class Log:
 
 @pytest.fixture
 def log():
-    from standwise.core.runtime import running
+    from standwise.core.execution.runtime import running
 
     log = Log()
     with running(log):

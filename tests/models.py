@@ -13,9 +13,9 @@ from plot_tables import planted_table
 
 from standwise.core.mapping.model_file import VERSION, save_model
 from standwise.core.mapping.training import train
-from standwise.core.method import Method
 from standwise.core.validation.comparison import validate
-from standwise.core.validation.design import Validation
+from standwise.core.validation.method import Method
+from standwise.core.validation.splits import Validation
 
 STORED = Path(__file__).parent / "stored"
 PROBES = np.array([[0.0, 0.0, 0.0], [1.0, -0.5, 0.25], [-1.5, 1.0, -2.0]])
@@ -23,9 +23,9 @@ PROBES = np.array([[0.0, 0.0, 0.0], [1.0, -0.5, 0.25], [-1.5, 1.0, -2.0]])
 
 def trained(table=None, selector="all", learner="linear", offered=(), **validation):
     table = table or planted_table(40, 3)
-    design = Validation(**{"folds": 4, "repeats": 1, **validation}).design(table)
+    plan = Validation(**{"folds": 4, "repeats": 1, **validation}).design(table)
     method = Method(selector, learner, {"trees": 10})
-    return train(table, design, validate(table, method, design), offered)
+    return train(table, plan, validate(table, method, plan), offered)
 
 
 def answers(model):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from standwise.core.table import PlotTable
+from standwise.core.tables.plot_table import PlotTable
 
 
 def plot_table(X, y, **columns):

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from osgeo import gdal, gdal_array, ogr
 
-from standwise.core.features import Features
 from standwise.core.raster.crs import epsg, spatial_reference
+from standwise.core.tables.features import Features
 
 UTM = 32633
 TEN_METRES = (500_000.0, 10.0, 0.0, 5_000_000.0, 0.0, -10.0)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from qgis.core import QgsApplication
 
-from standwise.algorithms.common.base import Algorithm
+from standwise.algorithms.framework.base import Algorithm
 from standwise.plugin import Provider
 
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from headless import algorithms
 
-from standwise.algorithms.common.base import Algorithm
-from standwise.algorithms.common.outputs import Output
-from standwise.algorithms.common.parameters import Parameter, Result
+from standwise.algorithms.framework.base import Algorithm
+from standwise.algorithms.framework.declarations import Parameter, Result
+from standwise.algorithms.framework.outputs import Output
 
 INTRODUCTION = """# Algorithms
 

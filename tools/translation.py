@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from headless import algorithms
 from qgis.PyQt.QtCore import QCoreApplication, QTranslator
 
-from standwise.algorithms.common.parameters import CONTEXT
+from standwise.algorithms.framework.declarations import CONTEXT
 
 
 class Recorder(QTranslator):

@@ -16,12 +16,12 @@ import numpy as np
 import pandas as pd
 
 from standwise.core.arrays import Floats, Integers
-from standwise.core.folds import assign_folds, whole_units
-from standwise.core.mapping.candidates import default_methods
-from standwise.core.table import PlotTable
+from standwise.core.fitting.folds import assign_folds, whole_units
+from standwise.core.tables.plot_table import PlotTable
 from standwise.core.validation.choice import accuracy_of_choice
 from standwise.core.validation.comparison import compare
-from standwise.core.validation.design import Design
+from standwise.core.validation.splits import SplitPlan
+from standwise.core.workflows.candidates import default_methods
 
 from ..harness import rscript
 
@@ -69,7 +69,7 @@ def mean_rmse(plots: PlotTable, repeats: int) -> dict[str, float]:
     """Of each method; and `se`, the standard error of the blend's gain on ranger, in points."""
     folds = np.array([assign_folds(len(plots.y), FOLDS, plots.groups, s) for s in range(repeats)])
     ranger, glmnet = np.stack([by_peers(plots, each) for each in folds], axis=1)
-    ours = compare(plots, default_methods(seed=0), Design("kfold", folds, plots.groups, ""))
+    ours = compare(plots, default_methods(seed=0), SplitPlan("kfold", folds, plots.groups, ""))
     predictions = {
         "ranger": ranger,
         "cv.glmnet": glmnet,

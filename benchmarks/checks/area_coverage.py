@@ -15,19 +15,19 @@ from pathlib import Path
 import numpy as np
 
 from standwise.core.arrays import Floats, Integers
-from standwise.core.example import RESPONSE, simulate_landscape
-from standwise.core.mapping.estimators import Sample, estimate_mean
-from standwise.core.method import Method
+from standwise.core.execution.tasks import map_tasks
 from standwise.core.plots.canopy_metrics import canopy_metrics
 from standwise.core.plots.height_table import HeightPlots
 from standwise.core.predictors.definition import Inputs, Recipe, define_predictors
 from standwise.core.predictors.lidar.height_metrics import HeightMetrics
 from standwise.core.raster.shapes import read_features, read_shapes
-from standwise.core.table import PlotTable, prepare_table
-from standwise.core.tasks import map_tasks
-from standwise.core.validation.clusters import find_clusters
+from standwise.core.survey.clusters import find_clusters
+from standwise.core.survey.estimators import Sample, estimate_mean
+from standwise.core.tables.plot_table import PlotTable, prepare_table
 from standwise.core.validation.comparison import validate
-from standwise.core.validation.design import Validation
+from standwise.core.validation.method import Method
+from standwise.core.validation.splits import Validation
+from standwise.core.workflows.example import RESPONSE, simulate_landscape
 
 METHODS = (("stepwise", "linear"), ("lasso", "forest"), ("all", "blend"))
 SETTINGS = {"trees": 100}
@@ -96,9 +96,9 @@ def covers(population: Population, selector: str, learner: str, seed: int) -> tu
         table = PlotTable(X, y, names, "agb", table.rows, units, coordinates=places[units])
         clusters = find_clusters(places[units], area)
     method = Method(selector, learner, SETTINGS, seed)
-    design = Validation(repeats=1, seed=seed).design(table)
-    held_out = validate(table, method, design).predictions[0]
-    map_mean = float(method.fit(X, y, design.groups).predict(population.X).mean())
+    plan = Validation(repeats=1, seed=seed).design(table)
+    held_out = validate(table, method, plan).predictions[0]
+    map_mean = float(method.fit(X, y, plan.groups).predict(population.X).mean())
     _, greg = estimate_mean(Sample(y, held_out, clusters), map_mean)
     return greg.ci_low <= population.y.mean() <= greg.ci_high, greg.relative_efficiency
 

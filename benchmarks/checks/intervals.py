@@ -16,13 +16,13 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 
-from standwise.core.example import RESPONSE, simulate_landscape
 from standwise.core.learners.catalog import LEARNERS
 from standwise.core.mapping.training import train
-from standwise.core.method import Method
-from standwise.core.table import PlotTable, prepare_table
+from standwise.core.tables.plot_table import PlotTable, prepare_table
 from standwise.core.validation.comparison import validate
-from standwise.core.validation.design import Validation
+from standwise.core.validation.method import Method
+from standwise.core.validation.splits import Validation
+from standwise.core.workflows.example import RESPONSE, simulate_landscape
 
 COVERAGE = 0.9
 PIXELS = 4000
@@ -80,9 +80,9 @@ def split(table: PlotTable, random: np.random.Generator) -> tuple[PlotTable, Plo
 def counts(draw: Draw, learner: str, seed: int) -> np.ndarray:
     """Covered and all unseen values: overall, in thirds by count, and in thirds by width."""
     table, unseen = draw(np.random.default_rng(seed))
-    design = Validation("kfold", repeats=1, seed=seed).design(table)
+    plan = Validation("kfold", repeats=1, seed=seed).design(table)
     method = Method("all", learner, {"trees": 100}, seed)
-    model = train(table, design, validate(table, method, design)).model
+    model = train(table, plan, validate(table, method, plan)).model
     predicted = model.predict(unseen.X)
     lower, upper = model.interval(predicted, COVERAGE)
     covered = (lower <= unseen.y) & (unseen.y <= upper)

@@ -14,10 +14,10 @@ from pathlib import Path
 import pandas as pd
 
 from standwise.core.linear.branch_and_bound import MOST_SEARCHED
-from standwise.core.method import Method
-from standwise.core.table import PlotTable, prepare_table
+from standwise.core.tables.plot_table import PlotTable, prepare_table
 from standwise.core.validation.comparison import compare
-from standwise.core.validation.design import Validation
+from standwise.core.validation.method import Method
+from standwise.core.validation.splits import Validation
 
 from ..bench_linear import METHODS, R_SEARCH
 from ..harness import PeerMissing, rscript

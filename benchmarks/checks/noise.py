@@ -9,11 +9,11 @@ import argparse
 
 import numpy as np
 
-from standwise.core.method import Method
 from standwise.core.selection.catalog import SELECTORS
-from standwise.core.table import PlotTable
+from standwise.core.tables.plot_table import PlotTable
 from standwise.core.validation.comparison import validate
-from standwise.core.validation.design import Validation
+from standwise.core.validation.method import Method
+from standwise.core.validation.splits import Validation
 
 PLOTS, PREDICTORS = 81, 181
 LIMIT = 0.02
@@ -31,8 +31,8 @@ def noise_r2(selector: str, learner: str, folds: int, seed: int) -> float:
     names = tuple(f"x{column}" for column in range(PREDICTORS))
     X, y = random.normal(size=(PLOTS, PREDICTORS)), random.normal(230, 50, PLOTS)
     table = PlotTable(X, y, names, "noise", np.arange(PLOTS))
-    design = Validation("kfold", folds, repeats=1, seed=seed).design(table)
-    return validate(table, Method(selector, learner, seed=seed), design).scores.r2
+    plan = Validation("kfold", folds, repeats=1, seed=seed).design(table)
+    return validate(table, Method(selector, learner, seed=seed), plan).scores.r2
 
 
 def main() -> int:

@@ -13,8 +13,8 @@ import numpy as np
 from scipy.special import chdtrc
 
 from ..arrays import Array, Floats
-from ..jit import kernel
-from ..runtime import check_cancelled
+from ..execution.jit import kernel
+from ..execution.runtime import check_cancelled
 from .ensemble import Batch, Forest
 from .training import TrainingSet
 from .walk import Tree, shuffle_losses

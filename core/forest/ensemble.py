@@ -11,8 +11,8 @@ import numpy as np
 
 from ..arrays import Array, Floats
 from ..errors import InputError
-from ..runtime import check_cancelled
-from ..tasks import map_tasks
+from ..execution.runtime import check_cancelled
+from ..execution.tasks import map_tasks
 from .grow import grow_trees
 from .training import TrainingSet
 from .walk import Trees, out_of_bag_sums, permutation_losses

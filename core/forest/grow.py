@@ -15,12 +15,12 @@ import numpy as np
 from numpy import float32, int32, uint32, uint64
 
 from ..arrays import Array
-from ..jit import inline, kernel
-from ..lanes import LANES, last, load, running_sum, spread, store, where
+from ..execution.jit import inline, kernel
+from ..execution.simd import SIMD_WIDTH, last, load, running_sum, spread, store, where
 
 SMALL_NODE = 64  # distinct plots; comparing all pairs is the faster search up to here
 _BINS = 1024  # a large node that spans more ranks than this shares a bin between neighbours
-_LANE_NUMBERS = np.arange(LANES, dtype=float32)
+_LANE_NUMBERS = np.arange(SIMD_WIDTH, dtype=float32)
 
 
 @kernel
@@ -50,8 +50,8 @@ def grow_trees(
     candidates = np.empty(predictors, uint32)
     waiting = np.empty((plots + 1, 3), np.int64)  # a node, and its part of `rows`
     tile = np.empty((mtry, SMALL_NODE), float32)
-    bins = np.zeros((2, _BINS + LANES), float32)
-    leaders = np.empty((3, LANES), float32)
+    bins = np.zeros((2, _BINS + SIMD_WIDTH), float32)
+    leaders = np.empty((3, SIMD_WIDTH), float32)
 
     root, group_count = 0, int(groups.max() + 1)
     for tree in range(len(seeds)):
@@ -175,13 +175,13 @@ def _keep_better(best: Any, sums: Any, left: Any, total: Any, column: int, cuts:
 @inline
 def _winner(best: Any, leaders: Array) -> tuple[Any, Any, Any]:
     store(leaders, 0, best[0])
-    store(leaders, LANES, best[1])
-    store(leaders, 2 * LANES, best[2])
+    store(leaders, SIMD_WIDTH, best[1])
+    store(leaders, 2 * SIMD_WIDTH, best[2])
     # Gains order as their bits do, and a maximum of integers needs no branch.
     top = -1
-    for lane in range(LANES):
-        top = max(top, int(float32(leaders[0, lane]).view(int32)) * LANES + lane)
-    lane = top & (LANES - 1)
+    for lane in range(SIMD_WIDTH):
+        top = max(top, int(float32(leaders[0, lane]).view(int32)) * SIMD_WIDTH + lane)
+    lane = top & (SIMD_WIDTH - 1)
     return leaders[0, lane], np.int64(leaders[1, lane]), leaders[2, lane]
 
 
@@ -198,13 +198,17 @@ def _search_pairs(
     """Try each plot's own value as the cut, by summing over the plots at or below it."""
     count = len(members)
     for slot in range(len(drawn)):
-        store(tile, slot * SMALL_NODE + (count - 1) // LANES * LANES, spread(float32(np.inf)))
+        store(
+            tile,
+            slot * SMALL_NODE + (count - 1) // SIMD_WIDTH * SIMD_WIDTH,
+            spread(float32(np.inf)),
+        )
         column = drawn[slot]
         for i in range(count):
             tile[slot, i] = values[members[i], column]
     best = _no_split()
     for slot in range(len(drawn)):
-        for start in range(0, count, LANES):
+        for start in range(0, count, SIMD_WIDTH):
             cuts = load(tile, slot * SMALL_NODE + start)
             sums = left = spread(float32(0))
             for i in range(count):
@@ -245,13 +249,13 @@ def _search_bins(
 
         sums = left = zero
         cuts = (load(_LANE_NUMBERS, 0) + 1) * (1 << shift) + (np.int64(lowest) - 1)
-        for start in range(0, (span >> shift) + 1, LANES):
+        for start in range(0, (span >> shift) + 1, SIMD_WIDTH):
             sums = last(sums) + running_sum(load(bins, start))
             left = last(left) + running_sum(load(bins, bins.shape[1] + start))
             store(bins, start, zero)
             store(bins, bins.shape[1] + start, zero)
             best = _keep_better(best, sums, left, total, column, cuts)
-            cuts = cuts + (LANES << shift)
+            cuts = cuts + (SIMD_WIDTH << shift)
     return best
 
 

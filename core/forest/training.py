@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Array, Floats, Integers
-from ..folds import whole_units
-from ..runtime import check_cancelled
+from ..execution.runtime import check_cancelled
+from ..fitting.folds import whole_units
 from .walk import single_precision
 
 _RANKS = 2**16

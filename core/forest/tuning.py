@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..tasks import map_tasks
+from ..execution.tasks import map_tasks
 from .ensemble import Forest
 from .training import TrainingSet
 

@@ -12,8 +12,8 @@ import numpy as np
 from numpy import float32, uint32
 
 from ..arrays import Array, Floats
-from ..jit import inline, kernel
-from ..runtime import check_cancelled
+from ..execution.jit import inline, kernel
+from ..execution.runtime import check_cancelled
 
 Tree = tuple[Array, Array, Array]  # one tree's part of `feature`, `value` and `child`
 

@@ -10,7 +10,7 @@ from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..arrays import Floats, Integers
-from ..estimator import PlotEstimator
+from ..fitting.base import PlotEstimator
 from .fitted.base import Fitted
 
 

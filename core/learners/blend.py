@@ -6,12 +6,12 @@ import numpy as np
 from scipy.optimize import nnls
 
 from ..arrays import Floats, Integers
-from ..folds import assign_folds
+from ..fitting.folds import assign_folds
 from ..linear.lasso import tune_lasso
 from ..linear.products import standardise
 from ..linear.tuning import INNER_FOLDS, InnerFolds
 from .base import Learner
-from .fitted.blend import BentFit, BlendFit, Member, with_bends
+from .fitted.blend import BlendFit, HingeFit, Member, with_hinges
 from .fitted.linear import LinearFit
 from .forest import ForestRegressor
 from .kernel_ridge import fit_kernel_ridge
@@ -30,9 +30,9 @@ _LEAST_WEIGHT = 0.02  # a member with less is not worth its time in every pixel
 class BlendRegressor(Learner):
     """ŷ = Σ wₘ fₘ(x), with wₘ ≥ 0 and Σ wₘ = 1 fitted to the members' held-out predictions.
 
-    The members err differently: the Lasso follows trends, the forest steps, the bent Lasso
+    The members err differently: the Lasso follows trends, the forest steps, the hinge Lasso
     responses that level off, and the kernel model smooth interactions. The scatter of a stock
-    grows with its size, so the bent Lasso is fitted to √y and the kernel model trusts large
+    grows with its size, so the hinge Lasso is fitted to √y and the kernel model trusts large
     stocks less. Each yields its held-out predictions on the way.
 
     >>> X = np.random.default_rng(0).normal(size=(200, 4))
@@ -60,9 +60,12 @@ class BlendRegressor(Learner):
         forest.fit(X, y, groups)
         lasso, by_lasso = _lasso(X, y, groups, self.random_state, self.notes_)
 
-        bent, by_bent = _lasso(with_bends(X, knots), steadied, groups, self.random_state, [])
-        lift = _lift(by_bent, y) if root else 1.0
-        bent, by_bent = LinearFit(lift * bent.intercept, lift * bent.coefficients), lift * by_bent
+        hinged, by_hinged = _lasso(with_hinges(X, knots), steadied, groups, self.random_state, [])
+        lift = _lift(by_hinged, y) if root else 1.0
+        hinged, by_hinged = (
+            LinearFit(lift * hinged.intercept, lift * hinged.coefficients),
+            lift * by_hinged,
+        )
 
         expected = forest.oob_prediction_[rows]
         noise = np.maximum(expected / y.mean(), _LEAST_NOISE) if root else np.ones(len(rows))
@@ -73,7 +76,7 @@ class BlendRegressor(Learner):
         fits = {
             "lasso": (Member(lasso, low, high), by_lasso[rows]),
             "forest": (Member(forest.fitted_, low, high), expected),
-            "bent lasso": (Member(BentFit(knots, bent), low, high, root), by_bent[rows]),
+            "hinge lasso": (Member(HingeFit(knots, hinged), low, high, root), by_hinged[rows]),
             "kernel": (Member(kernel, low, high), by_kernel),
         }
         members = [member for member, _ in fits.values()]

@@ -1,6 +1,6 @@
 """The learners on offer. A new learner is one module and one row."""
 
-from ..catalog import Estimator, Setting
+from ..catalog import CatalogEntry, Setting
 
 TREES = Setting(
     "trees", "Forest: trees", "More trees give steadier predictions and take longer.", 500, 1, 5000
@@ -39,45 +39,45 @@ NEIGHBOURS = Setting(
 )
 
 LEARNERS = {
-    "linear": Estimator(
+    "linear": CatalogEntry(
         "learners.linear:LinearRegressor",
         "Linear regression",
         "Least squares, or a penalised selector's own coefficients.",
     ),
-    "ridge": Estimator(
+    "ridge": CatalogEntry(
         "learners.ridge:RidgeRegressor",
         "Ridge regression",
         "Linear, with coefficients shrunk to cope with correlated predictors.",
         complexity=1,
     ),
-    "logistic": Estimator(
+    "logistic": CatalogEntry(
         "learners.logistic:LogisticRegressor",
         "Logistic growth curve",
         "An S-shaped curve that is never negative and levels off.",
         complexity=2,
     ),
-    "forest": Estimator(
+    "forest": CatalogEntry(
         "learners.forest:ForestRegressor",
         "Random forest",
         "The mean of many regression trees.",
         (TREES, MTRY, MIN_SPLIT, TUNE_FOREST),
         complexity=4,
     ),
-    "svr": Estimator(
+    "svr": CatalogEntry(
         "learners.svr:SupportVectorRegressor",
         "Support vector regression",
         "A smooth non-linear surface, scaled and tuned on the training plots.",
         (SVR_KERNEL,),
         complexity=4,
     ),
-    "knn": Estimator(
+    "knn": CatalogEntry(
         "learners.knn:NeighboursRegressor",
         "k nearest neighbours",
         "The weighted mean of the most similar plots.",
         (NEIGHBOURS,),
         complexity=3,
     ),
-    "blend": Estimator(
+    "blend": CatalogEntry(
         "learners.blend:BlendRegressor",
         "Blend",
         "Two Lassos, a forest and a kernel model, weighted by their held-out errors.",

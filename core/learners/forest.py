@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from ..arrays import Floats, Integers
+from ..execution.runtime import stage
 from ..forest.ensemble import Forest
 from ..forest.training import TrainingSet
 from ..forest.tuning import tune
-from ..runtime import stage
 from .base import Learner
 from .fitted.forest import ForestFit
 

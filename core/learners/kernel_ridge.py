@@ -9,8 +9,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..folds import whole_units
-from ..runtime import check_cancelled
+from ..execution.runtime import check_cancelled
+from ..fitting.folds import whole_units
 from .fitted.cone import Cone, ConeFit
 from .fitted.scaling import Scaling
 from .fitted.svr import Kernel

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..folds import whole_units
-from ..runtime import check_cancelled
+from ..execution.runtime import check_cancelled
+from ..fitting.folds import whole_units
 from .base import Learner
 from .fitted.knn import POWERS, NeighboursFit, block_rows, closeness
 from .fitted.nearest import PlotIndex

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..jit import inline, kernel
-from ..runtime import check_cancelled
+from ..execution.jit import inline, kernel
+from ..execution.runtime import check_cancelled
 from .fitted.linear import LinearFit
 from .fitted.logistic import LogisticFit
 

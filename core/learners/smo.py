@@ -12,8 +12,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import Booleans, Floats
-from ..jit import inline, kernel
-from ..runtime import check_cancelled
+from ..execution.jit import inline, kernel
+from ..execution.runtime import check_cancelled
 
 _PLOT_VISITS_BETWEEN_CHECKS = 20_000_000
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from ..errors import FitError
-from ..folds import assign_folds
+from ..fitting.folds import assign_folds
 from .base import Learner
 from .fitted.scaling import Scaling
 from .fitted.svr import Kernel, KernelFit

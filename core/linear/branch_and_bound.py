@@ -17,8 +17,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Booleans, Floats, Integers
-from ..jit import fast_kernel, inline
-from ..runtime import check_cancelled
+from ..execution.jit import fast_kernel, inline
+from ..execution.runtime import check_cancelled
 from .sweep import PERFECT_FIT
 
 MOST_SEARCHED = 40

@@ -9,8 +9,8 @@ import pandas as pd
 
 from ..arrays import Integers
 from ..errors import InputError
-from ..runtime import check_cancelled
-from ..table import PlotTable
+from ..execution.runtime import check_cancelled
+from ..tables.plot_table import PlotTable
 from .collinearity import Collinearity, exact_combinations
 from .products import Standardised, strongest_first
 from .screening import Screening, Verdict, screen

@@ -11,7 +11,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..jit import fast_kernel, inline
+from ..execution.jit import fast_kernel, inline
 
 _SINGULAR = 1e-10
 _TINY_PIVOT = 1e-4

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..jit import fast_kernel
+from ..execution.jit import fast_kernel
 from ..learners.fitted.linear import LinearFit
 
 MOST_CANDIDATES = 1000

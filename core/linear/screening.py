@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import betainc
 
 from ..arrays import Floats, Integers
-from ..runtime import check_cancelled
+from ..execution.runtime import check_cancelled
 from .products import MOST_CANDIDATES, Standardised, strongest_first
 from .sweep import COLLINEAR, sweep, sweep_in, vif_cap
 

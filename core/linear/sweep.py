@@ -14,7 +14,7 @@ import numpy as np
 
 from ..arrays import Booleans, Floats, Integers
 from ..errors import InputError
-from ..jit import fast_kernel, inline
+from ..execution.jit import fast_kernel, inline
 
 # A predictor with less of its variance left than this is a combination of the others.
 COLLINEAR = 1e-9

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..folds import assign_folds
-from ..runtime import check_cancelled
+from ..execution.runtime import check_cancelled
+from ..fitting.folds import assign_folds
 
 INNER_FOLDS = 10
 PENALTIES = 100

@@ -15,10 +15,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Integers
+from ..execution.runtime import check_cancelled
 from ..learners.fitted.base import Fitted
 from ..learners.fitted.scaling import Scaling
 from ..records import require
-from ..runtime import check_cancelled
 
 MAX_REFERENCE_PLOTS = 10_000
 _MOST_PAIRED_PLOTS = 2_000

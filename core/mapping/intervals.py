@@ -27,11 +27,11 @@ _ITERATIONS = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Errors:
+class IntervalCalibration:
     """ln σ is piecewise linear between `knots`. Below them σ is level; above, it grows with ŷ.
 
     >>> predicted = np.full((1, 99), 100.0)
-    >>> errors = Errors.of(100 + np.arange(-49.0, 50), predicted)
+    >>> errors = IntervalCalibration.of(100 + np.arange(-49.0, 50), predicted)
     >>> [round(float(bound[0])) for bound in errors.bounds(np.array([100.0]), 0.8)]
     [60, 140]
     """
@@ -51,7 +51,7 @@ class Errors:
             )
 
     @classmethod
-    def of(cls, observed: Floats, predictions: Floats) -> Errors:
+    def of(cls, observed: Floats, predictions: Floats) -> IntervalCalibration:
         """From held-out `predictions`: a row a repeat, with NaN for plots that it did not test."""
         tested = ~np.isnan(predictions).all(axis=0)
         errors = observed[tested] - predictions[:, tested]

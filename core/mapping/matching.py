@@ -8,12 +8,12 @@ import numpy as np
 
 from ..arrays import Booleans, Floats
 from ..errors import InputError
+from ..execution.runtime import warn
 from ..files import PathLike
-from ..names import folded, listing, match_name
+from ..names import listing, match_name, name_key
 from ..predictors.node import Predictor
 from ..predictors.predictor_set import PredictorSet, gather
 from ..raster.source import Source
-from ..runtime import warn
 from .model import Model
 
 # Values are on another scale if most are this many times too large, or nearly all too small.
@@ -36,8 +36,8 @@ def match_predictors(
     # One band that comes by two routes is one predictor.
     offered = {predictor: source for source in sources for predictor in source.predictors}
     candidates, names = list(offered), [predictor.name for predictor in offered]
-    known = set(map(folded, names))
-    if missing := [name for name in model.names if folded(name) not in known]:
+    known = set(map(name_key, names))
+    if missing := [name for name in model.names if name_key(name) not in known]:
         raise InputError(
             f"The model needs predictors that are not on offer: {listing(missing)}. On offer: "
             f"{listing(names)}. Add the rasters or the predictor set that the plots were sampled "

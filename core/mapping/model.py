@@ -8,10 +8,10 @@ import numpy as np
 
 from ..arrays import Floats
 from ..learners.fitted.base import Fitted
-from ..names import folded
+from ..names import name_key
 from ..records import require
 from .applicability import Domain
-from .intervals import Errors
+from .intervals import IntervalCalibration
 
 _LONGEST_TEXT = 1_000
 
@@ -59,7 +59,7 @@ class Model:
     variables: tuple[Variable, ...]
     fitted: Fitted
     floor: float | None  # 0 for a response that is never negative
-    errors: Errors
+    errors: IntervalCalibration
     domain: Domain
     provenance: Provenance
 
@@ -91,6 +91,6 @@ class Model:
 def _require_text(text: str) -> None:
     is_unicode = text.encode(errors="replace").decode() == text
     require(
-        is_unicode and folded(text) and len(text) <= _LONGEST_TEXT,
+        is_unicode and name_key(text) and len(text) <= _LONGEST_TEXT,
         f"the name {text!a:.40} is blank, garbled or longer than {_LONGEST_TEXT:,} letters",
     )

@@ -7,13 +7,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..features import Features
+from ..execution.runtime import warn
 from ..raster.positions import plot_positions
 from ..raster.source import Source
-from ..runtime import warn
-from ..table import PlotTable, prepare_table
-from ..validation.design import Validation
+from ..tables.features import Features
+from ..tables.plot_table import PlotTable, prepare_table
 from ..validation.spatial import AREA_POINTS
+from ..validation.splits import Validation
 
 
 def plot_inputs(

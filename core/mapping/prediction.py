@@ -10,21 +10,21 @@ import numpy as np
 
 from ..arrays import Array, Booleans, Floats, Integers
 from ..errors import InputError
+from ..execution.runtime import info, stage, warn
+from ..execution.tasks import map_tasks
 from ..files import PathLike
 from ..names import listing
 from ..predictors.graph import Graph
 from ..predictors.predictor_set import PredictorSet
 from ..raster.grid import Grid, Window, reframed
 from ..raster.writing import raster_writer
-from ..runtime import info, stage, warn
-from ..tasks import map_tasks
 from .catalog import COVERAGE
 from .matching import off_scale, require_same_scale
 from .model import Model
 
 if TYPE_CHECKING:
-    from ..features import Features
     from ..predictors.masks import Area, Mask
+    from ..tables.features import Features
 
 # Checks that need no raster of their own look at this many pixels of a tile.
 _CHECKED_PIXELS = 1000

@@ -11,20 +11,20 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..columns import numbers
 from ..errors import FitError, InputError
-from ..features import Features
-from ..method import FittedMethod
-from ..names import folded, listing
-from ..runtime import warn
+from ..execution.runtime import warn
+from ..execution.tasks import single_threaded_blas
+from ..names import listing, name_key
 from ..selection.catalog import SCREEN
-from ..table import PlotTable
-from ..tasks import single_threaded_blas
+from ..tables.columns import numbers
+from ..tables.features import Features
+from ..tables.plot_table import PlotTable
 from ..validation.comparison import HeldOut, validate
-from ..validation.design import Design
+from ..validation.method import FittedMethod
 from ..validation.metrics import Scores, score
+from ..validation.splits import SplitPlan
 from .applicability import Domain, influences
-from .intervals import Errors
+from .intervals import IntervalCalibration
 from .model import Model, Provenance, Variable
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Training:
 
     model: Model
     table: PlotTable  # with the predictors that the method could choose from
-    design: Design
+    plan: SplitPlan
     held_out: HeldOut
     fit: FittedMethod
     predictions: Floats  # held out: (repeats, plots)
@@ -65,7 +65,7 @@ class Training:
 
 def train(
     table: PlotTable,
-    design: Design,
+    plan: SplitPlan,
     held_out: HeldOut,
     offered: Sequence[PredictorSet] = (),
     predictions: Floats | None = None,
@@ -80,7 +80,7 @@ def train(
     predictions = held_out.predictions if predictions is None else predictions
     table = table.keep(held_out.candidate.columns.tolist())
     recipes = find_recipes(table.names, offered)
-    fit = method.fit(table.X, table.y, design.groups)
+    fit = method.fit(table.X, table.y, plan.groups)
     if not fit.selected.size:
         raise FitError(
             f"The selector '{method.selector}' finds no predictor that explains {table.response}, "
@@ -91,7 +91,7 @@ def train(
     scores = score(table.y, predictions)
     with single_threaded_blas:  # so that the file is the same on any number of cores
         weights = influences(fit.fitted, used.X)
-        domain = Domain.of(used.X, weights, design.folds)
+        domain = Domain.of(used.X, weights, plan.folds)
     model = Model(
         table.response,
         tuple(
@@ -100,12 +100,12 @@ def train(
         ),
         fit.fitted,
         fit.floor,
-        Errors.of(table.y, predictions),
+        IntervalCalibration.of(table.y, predictions),
         domain,
         Provenance(
             method.name,
             len(table.y),
-            design.description,
+            plan.description,
             None if math.isnan(scores.r2) else scores.r2,
             scores.rmse,
             _cell_size(used.names, offered),
@@ -116,7 +116,7 @@ def train(
             f"On held-out plots the model does no better than their mean (R² {scores.r2:.2f}), "
             "so its map would tell nothing. Try other predictors."
         )
-    return Training(model, table, design, held_out, fit, predictions, scores, weights)
+    return Training(model, table, plan, held_out, fit, predictions, scores, weights)
 
 
 def optimistic_scores(training: Training) -> Scores | None:
@@ -129,7 +129,7 @@ def optimistic_scores(training: Training) -> Scores | None:
         return None
     learner = replace(method, selector="all", settings={**method.settings, SCREEN.name: False})
     try:
-        return validate(table.keep(selected.tolist()), learner, training.design).scores
+        return validate(table.keep(selected.tolist()), learner, training.plan).scores
     except FitError as error:
         warn(f"There is no optimistic score to compare with. {error}")
         return None
@@ -137,8 +137,8 @@ def optimistic_scores(training: Training) -> Scores | None:
 
 def find_recipes(names: Sequence[str], offered: Sequence[PredictorSet]) -> dict[str, str]:
     """The fitted settings of those of `names` that are on offer."""
-    known = {folded(p.name): p.node for source in reversed(offered) for p in source.predictors}
-    recipes = {name: known[folded(name)].recipe for name in names if folded(name) in known}
+    known = {name_key(p.name): p.node for source in reversed(offered) for p in source.predictors}
+    recipes = {name: known[name_key(name)].recipe for name in names if name_key(name) in known}
     if offered and not recipes:
         raise InputError(
             f"None of the table's predictors ({listing(names, 5)}) is in the predictor set or the "
@@ -148,8 +148,8 @@ def find_recipes(names: Sequence[str], offered: Sequence[PredictorSet]) -> dict[
 
 
 def _cell_size(names: Sequence[str], offered: Sequence[PredictorSet]) -> float | None:
-    wanted = set(map(folded, names))
-    used = (source for source in offered if wanted.intersection(map(folded, source.names)))
+    wanted = set(map(name_key, names))
+    used = (source for source in offered if wanted.intersection(map(name_key, source.names)))
     return min((source.grid.cell_size for source in used), default=None)
 
 

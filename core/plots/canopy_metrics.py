@@ -8,7 +8,8 @@ from functools import partial
 import numpy as np
 
 from ..arrays import Floats
-from ..features import Features
+from ..execution.runtime import stage
+from ..execution.tasks import map_tasks
 from ..files import PathLike
 from ..predictors.graph import Graph
 from ..predictors.lidar.canopy import canopy_band, canopy_predictors, measure_pixels
@@ -18,8 +19,7 @@ from ..raster.coverage import centres_inside, pixel_edges
 from ..raster.grid import Grid, Window
 from ..raster.source import Source
 from ..records import require
-from ..runtime import stage
-from ..tasks import map_tasks
+from ..tables.features import Features
 from .height_table import HeightPlots, HeightTable, cell_size_for
 
 _MOST_PIXELS_A_PLOT = 25_000_000

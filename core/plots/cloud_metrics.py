@@ -13,7 +13,8 @@ from itertools import islice
 import numpy as np
 
 from ..arrays import Array, Booleans, Floats
-from ..features import Features
+from ..execution.runtime import check_cancelled, stage
+from ..execution.tasks import map_tasks
 from ..files import PathLike
 from ..predictors.lidar.height_metrics import HeightMetrics
 from ..predictors.lidar.point_cloud import GROUND_MARGIN, PointCloud, report_heights, sorted_cloud
@@ -22,8 +23,7 @@ from ..raster.coverage import boxes_of, contains, pixel_edges, touching
 from ..raster.grid import BLOCK, Window
 from ..raster.source import Source
 from ..raster.writing import WriteTile, raster_writer
-from ..runtime import check_cancelled, stage
-from ..tasks import map_tasks
+from ..tables.features import Features
 from .height_table import HeightPlots, HeightTable, cell_size_for
 from .outlines import members
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import Floats
-from ..columns import numbers
 from ..errors import InputError
-from ..features import Features
 from ..raster.crs import to_metres
 from ..raster.shapes import edges_through, enclosed_area, read_shapes
+from ..tables.columns import numbers
+from ..tables.features import Features
 
 MAX_RADIUS = 10_000
 _SIDES = 180

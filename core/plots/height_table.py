@@ -10,13 +10,13 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..features import Features
+from ..execution.runtime import info, warn
 from ..names import listing
 from ..predictors.lidar.height_metrics import HeightMetrics
 from ..raster.grid import Grid
 from ..raster.shapes import edges_through
-from ..runtime import info, warn
-from ..table import CELL_COLUMN
+from ..tables.features import Features
+from ..tables.plot_table import CELL_COLUMN
 from .footprints import Footprints
 from .sampled import plot_cells, with_predictors
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..arrays import Floats, Integers
+from ..execution.runtime import check_cancelled
 from ..raster.coverage import boxes_of, contains
-from ..runtime import check_cancelled
 
 
 def members(outlines: Sequence[Floats], x: Floats, y: Floats) -> Iterator[Integers]:

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..columns import find_column, numbers
-from ..features import Features
-from ..names import folded, listing
+from ..execution.runtime import warn
+from ..names import listing, name_key
 from ..raster.grid import Grid
-from ..runtime import warn
-from ..table import CELL_COLUMN, OWN_SUFFIX, VALID_COLUMN
+from ..tables.columns import find_column, numbers
+from ..tables.features import Features
+from ..tables.plot_table import CELL_COLUMN, OWN_SUFFIX, VALID_COLUMN
 
 
 def plot_cells(centres: Floats, grid: Grid) -> pd.Series:
@@ -38,20 +38,20 @@ def with_predictors(
     A column of the plots' own that has a predictor's name is kept as `<name>_plot`.
     """
     table = plots.table.reset_index(drop=True)
-    names = [folded(name) for name in table]
-    fresh = set(map(folded, predictors))
+    names = [name_key(name) for name in table]
+    fresh = set(map(name_key, predictors))
     earlier = table[[]]
     if CELL_COLUMN in names and VALID_COLUMN in names:
         first, last = names.index(CELL_COLUMN), names.index(VALID_COLUMN)
-        earlier = table[[n for n in table.columns[first + 1 : last] if folded(n) not in fresh]]
+        earlier = table[[n for n in table.columns[first + 1 : last] if name_key(n) not in fresh]]
         if earlier.shape[1]:
             valid = np.fmin(valid, numbers(table, VALID_COLUMN))
         table = table.drop(columns=table.columns[first : last + 1])
     taken = {*fresh, CELL_COLUMN, VALID_COLUMN}
     renamed = {}
-    for name in (name for name in table if folded(name) in taken):
+    for name in (name for name in table if name_key(name) in taken):
         renamed[name] = name + OWN_SUFFIX
-        while folded(renamed[name]) in (*names, *fresh):
+        while name_key(renamed[name]) in (*names, *fresh):
             renamed[name] += "_"
     if renamed:
         changes = listing(f"{old} is now {new}" for old, new in renamed.items())

@@ -12,16 +12,16 @@ import pandas as pd
 
 from ..arrays import Floats, Integers
 from ..errors import InputError
-from ..features import Features
+from ..execution.runtime import check_cancelled, info, stage, warn
+from ..execution.tasks import map_tasks
 from ..names import listing
 from ..predictors.classes import Indicator, class_codes
 from ..predictors.graph import Graph
 from ..predictors.predictor_set import PredictorSet
 from ..raster.coverage import UNIT_SQUARE, covered_pixels, pixel_edges
 from ..raster.grid import BLOCK, Grid, Window
-from ..runtime import check_cancelled, info, stage, warn
-from ..table import MAX_PLOTS
-from ..tasks import map_tasks
+from ..tables.features import Features
+from ..tables.plot_table import MAX_PLOTS
 from .footprints import Footprints
 from .sampled import plot_cells, with_predictors
 

@@ -11,10 +11,10 @@ import pandas as pd
 
 from ..arrays import Booleans, Floats
 from ..catalog import find_key
-from ..columns import labels, numbers, refuse_summary_row
 from ..errors import InputError
-from ..names import folded, listing
-from ..runtime import warn
+from ..execution.runtime import warn
+from ..names import listing, name_key
+from ..tables.columns import labels, numbers, refuse_summary_row
 from ..units import CENTIMETRES_PER, CUBIC_METRES_PER, MEGAGRAMS_PER, METRES_PER
 from .allometry import chave2014, heights_from_curve
 from .tree_catalog import EQUATIONS, VALUE_UNITS
@@ -89,7 +89,7 @@ class TreeList:
 
     def amounts(self) -> Floats:
         """Each tree's biomass in Mg or volume in m³, as `quantity` says."""
-        if self.height and folded(self.height) == folded(self.diameter):
+        if self.height and name_key(self.height) == name_key(self.diameter):
             raise InputError(f"'{self.height}' is both the diameter and the height. Change one.")
         if self._equation == "chave2014":
             return chave2014(self.diameters, self._heights(), self._wood_densities()) / 1000
@@ -161,7 +161,7 @@ class TreeList:
         values = np.full(self.is_tree.sum(), np.nan) if own is None else own
         known = self._by_species(column)
         if known is not None:
-            found = np.array([known.get(folded(name), np.nan) for name in self._species])
+            found = np.array([known.get(name_key(name), np.nan) for name in self._species])
             values = np.where(np.isnan(values), found, values)
         missing = np.isnan(values)
         if not missing.any():
@@ -190,13 +190,13 @@ class TreeList:
 
     def _by_species(self, column: str) -> dict[str, float] | None:
         table = self.species_table
-        if table is None or column not in (folded(str(name)) for name in table):
+        if table is None or column not in (name_key(str(name)) for name in table):
             return None
-        shares_name = folded(self.species) in (folded(str(name)) for name in table)
+        shares_name = name_key(self.species) in (name_key(str(name)) for name in table)
         names = labels(table, self.species if shares_name else "species")
         known: dict[str, float] = {}
         for name, value in zip(names, numbers(table, column).tolist(), strict=True):
-            if name and not np.isnan(value) and known.setdefault(folded(name), value) != value:
+            if name and not np.isnan(value) and known.setdefault(name_key(name), value) != value:
                 raise InputError(f"The species table lists '{name}' twice. Keep one row.")
         return known
 

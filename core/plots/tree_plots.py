@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array, Floats, Integers
-from ..columns import find_column, labels, numbers
 from ..errors import InputError
-from ..features import Features
-from ..names import folded, listing
-from ..runtime import info, warn
+from ..execution.runtime import info, warn
+from ..names import listing, name_key
+from ..tables.columns import find_column, labels, numbers
+from ..tables.features import Features
 from ..units import SQUARE_METRES_A_HECTARE
 from .tree_list import TreeList
 
@@ -123,7 +123,7 @@ def _by_name(
 
 def _key(name: str) -> str:
     """007 is plot 7: one of the two tables may have been read as numbers."""
-    return (name.lstrip("0") or "0") if name.isdigit() else folded(name)
+    return (name.lstrip("0") or "0") if name.isdigit() else name_key(name)
 
 
 def _by_place(
@@ -177,7 +177,7 @@ def _sampled_areas(
         areas = np.pi * radii[tree] ** 2
     elif size.area or size.radius:
         areas = np.full(len(tree), size.area or np.pi * size.radius**2)
-    elif folded(size.area_field) in map(folded, filter(None, trees.table)):
+    elif name_key(size.area_field) in map(name_key, filter(None, trees.table)):
         areas = numbers(trees.table, size.area_field)[trees.is_tree][tree]
     elif size.area_field:
         areas = numbers(plots.table, size.area_field)[plot]

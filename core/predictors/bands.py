@@ -10,16 +10,16 @@ from typing import cast
 import numpy as np
 
 from ..arrays import Floats
+from ..catalog import RESAMPLINGS
 from ..errors import InputError
 from ..files import PathLike
-from ..names import folded
+from ..names import name_key
 from ..raster.aligning import Aligner
 from ..raster.grid import Grid
 from ..raster.heights import metres_per_height_unit
 from ..raster.reading import BandReader
 from ..raster.source import Source, describe, open_source
 from ..records import require_choice
-from ..resampling import RESAMPLINGS
 from .node import Compute, Node, Predictor, Tile
 
 # The band metadata item that carries a written predictor's fitted settings.
@@ -86,11 +86,11 @@ def read_bands(
             raise InputError(
                 f"'{source.name}' has no band {number}. Choose from 1 to {len(info.bands)}."
             )
-    uses = Counter(folded(band.name) for band in info.bands)
+    uses = Counter(name_key(band.name) for band in info.bands)
     chosen = [info.bands[number - 1] for number in dict.fromkeys(numbers)]
     predictors = []
     for band in chosen or [band for band in info.bands if not band.is_alpha]:
-        stem = band.name if uses[folded(band.name)] == 1 else f"{band.name}_{band.number}"
+        stem = band.name if uses[name_key(band.name)] == 1 else f"{band.name}_{band.number}"
         recipe = band.metadata.get(RECIPE_KEY, "")
         for suffix in ("_real", "_imag") if band.dtype.kind == "c" else ("",):
             name, imaginary = stem + suffix, suffix == "_imag"

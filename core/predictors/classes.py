@@ -9,13 +9,13 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import InputError
+from ..execution.runtime import info, warn
+from ..execution.tasks import map_tasks
 from ..files import PathLike
 from ..names import listing
 from ..raster.grid import Grid, Window
 from ..raster.source import Source, open_source
 from ..records import require
-from ..runtime import info, warn
-from ..tasks import map_tasks
 from .bands import read_bands
 from .graph import Graph
 from .node import Node, Predictor, Tile

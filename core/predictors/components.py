@@ -10,12 +10,12 @@ import numpy as np
 
 from ..arrays import Booleans, Floats
 from ..errors import InputError
-from ..jit import kernel
+from ..execution.jit import kernel
+from ..execution.runtime import info, stage, warn
+from ..execution.tasks import map_tasks, single_threaded_blas
 from ..names import listing
 from ..raster.grid import Grid, Window
 from ..records import require
-from ..runtime import info, stage, warn
-from ..tasks import map_tasks, single_threaded_blas
 from .graph import Graph
 from .moments import Moments, moments_of, pixels_inside
 from .node import Compute, Node, Predictor, Tile

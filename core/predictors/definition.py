@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..execution.runtime import info, stage, warn
 from ..files import PathLike
-from ..names import folded, listing, match_name
+from ..names import listing, match_name, name_key
 from ..raster.grid import Grid
 from ..raster.source import Source, describe, open_source, require_overlap
 from ..records import require
-from ..runtime import info, stage, warn
 from .bands import read_bands
 from .classes import class_predictors
 from .node import Predictor
@@ -239,12 +239,12 @@ def _textures(
         return []
     from .textures.texture import texture_predictors
 
-    new = {folded(predictor.name): predictor for predictor in added}
+    new = {name_key(predictor.name): predictor for predictor in added}
     offered = [*added, *earlier]
     sources = []
     for name in recipe.texture_of:
         spellings = name, name.removeprefix(prefix), image.own_name(name) if image else name
-        found = next((new[folded(s)] for s in spellings if folded(s) in new), None)
+        found = next((new[name_key(s)] for s in spellings if name_key(s) in new), None)
         names = [predictor.name for predictor in offered]
         sources.append(found or offered[match_name(name, names, "predictor for TEXTURE_OF")])
     return texture_predictors(list(dict.fromkeys(sources)), grid, **recipe.textures)

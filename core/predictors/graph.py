@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
+from ..execution.runtime import check_cancelled
+from ..execution.tasks import map_tasks
 from ..raster.grid import Grid, Window, reframed
-from ..runtime import check_cancelled
-from ..tasks import map_tasks
 from .node import Compute, Node, Tile
 
 _SAMPLE_PIXELS = 2**18

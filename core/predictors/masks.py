@@ -9,14 +9,14 @@ import numpy as np
 
 from ..arrays import Booleans
 from ..errors import InputError
-from ..features import Features
+from ..execution.runtime import stage, warn
 from ..files import PathLike
 from ..names import listing
 from ..raster.coverage import boxes_of, centres_inside, pixel_edges, touching
 from ..raster.grid import Grid, Window
 from ..raster.shapes import read_shapes
 from ..raster.source import Source, open_source
-from ..runtime import stage, warn
+from ..tables.features import Features
 from .bands import read_bands
 from .graph import Graph
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats
+from ..catalog import RESAMPLINGS
 from ..raster.aligning import Aligner
 from ..raster.grid import Grid, Window
 from ..raster.source import Source, describe
 from ..records import require_choice
-from ..resampling import RESAMPLINGS
 from .bands import Band
 from .graph import Graph
 from .node import Compute, Node, Tile, lineage

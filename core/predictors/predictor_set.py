@@ -13,15 +13,15 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
+from ..execution.runtime import stage, warn
+from ..execution.tasks import map_tasks
 from ..files import PathLike, final_folder, staged
-from ..names import folded, listing, match_name
+from ..names import listing, match_name, name_key
 from ..raster.grid import Grid
 from ..raster.locations import local_location, stored_location
 from ..raster.source import Source, describe
 from ..raster.writing import raster_writer
 from ..records import Decoder, Encoder, require, require_format
-from ..runtime import stage, warn
-from ..tasks import map_tasks
 from .bands import RECIPE_KEY, Band, read_bands
 from .graph import Graph
 from .node import Node, Predictor, lineage
@@ -52,8 +52,8 @@ class PredictorSet:
             f"That makes {len(self.predictors):,} predictors; there must be 1 to "
             f"{MAX_PREDICTORS:,}. Change the bands, windows or measures asked for.",
         )
-        uses = Counter(map(folded, self.names))
-        repeated = dict.fromkeys(name for name in self.names if uses[folded(name)] > 1)
+        uses = Counter(map(name_key, self.names))
+        repeated = dict.fromkeys(name for name in self.names if uses[name_key(name)] > 1)
         require(
             not repeated,
             f"More than one predictor is named {listing(repeated, 8)}. Rename the bands, or add "

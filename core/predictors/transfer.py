@@ -7,11 +7,11 @@ from dataclasses import replace
 from typing import cast
 
 from ..errors import InputError
-from ..names import folded, listing
+from ..execution.runtime import info, stage, warn
+from ..names import listing, name_key
 from ..raster.grid import Grid
 from ..raster.source import Source, describe, open_source, require_overlap
 from ..records import require
-from ..runtime import info, stage, warn
 from .bands import Band, height_band, read_bands
 from .definition import Inputs, Raster, name_prefix
 from .lidar.canopy import CanopyMetric, canopy_band
@@ -45,7 +45,7 @@ def transfer_predictors(
     elevations = _by_raster([node for node in nodes if isinstance(node, Terrain)])
     canopies = _by_raster([node for node in nodes if isinstance(node, CanopyMetric)])
     prefix = name_prefix(prefix)
-    chosen = [p.node for p in like.predictors if folded(p.name).startswith(folded(prefix))]
+    chosen = [p.node for p in like.predictors if name_key(p.name).startswith(name_key(prefix))]
     require(chosen, f"No predictor of LIKE begins with '{prefix}': {listing(like.names)}.")
     waiting = [used for used in _by_raster(chosen) if used not in elevations + canopies]
 
@@ -115,7 +115,10 @@ def _paired(used: _Used, offered: Sequence[Band]) -> dict[Band, Band]:
     def keys(band: Band) -> list[object]:
         if by_position:
             return [(band.number, band.imaginary)]
-        return [(folded(band.name), band.imaginary), (band_code(band.name) or band, band.imaginary)]
+        return [
+            (name_key(band.name), band.imaginary),
+            (band_code(band.name) or band, band.imaginary),
+        ]
 
     pairs = {}
     for old in used:

@@ -9,8 +9,8 @@ import numpy as np
 from osgeo import gdal, gdal_array
 
 from ..arrays import Floats
+from ..catalog import RESAMPLINGS
 from ..errors import InputError
-from ..resampling import RESAMPLINGS
 from .crs import same_crs
 from .grid import Grid, Window
 

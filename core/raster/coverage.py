@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Booleans, Floats, Integers
-from ..jit import inline, kernel
+from ..execution.jit import inline, kernel
 from .grid import Grid, Window
 
 # What rounding leaves in a pixel that an outline only touches.

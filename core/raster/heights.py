@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..runtime import warn
+from ..execution.runtime import warn
 from ..units import METRES_PER
 from .crs import spatial_reference
 

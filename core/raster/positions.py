@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Booleans, Floats
 from ..errors import InputError
-from ..features import Features
+from ..tables.features import Features
 from .coverage import centres_inside, pixel_edges
 from .crs import epsg, metric_points, to_metres, transform_points
 from .grid import Grid

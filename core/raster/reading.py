@@ -12,7 +12,7 @@ from osgeo import gdal
 
 from ..arrays import Array, Booleans, Floats
 from ..errors import InputError
-from ..runtime import available_cores
+from ..execution.runtime import available_cores
 from .grid import BLOCK, Window
 from .source import Source, alpha_band, grid_of, open_dataset, read_failure
 

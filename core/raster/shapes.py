@@ -14,8 +14,8 @@ from osgeo import gdal, ogr
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..features import Features, require_aligned_cells
 from ..files import PathLike
+from ..tables.features import Features, require_aligned_cells
 from .crs import same_crs, transform_points
 
 # A long straight side is a curve in another coordinate system.

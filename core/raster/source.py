@@ -11,9 +11,9 @@ import numpy as np
 from osgeo import gdal, gdal_array
 
 from ..errors import InputError
+from ..execution.runtime import warn
 from ..files import PathLike
 from ..records import Location
-from ..runtime import warn
 from .crs import is_geographic
 from .grid import Grid
 

@@ -11,8 +11,8 @@ from osgeo import gdal
 
 from ..arrays import Floats
 from ..errors import OutputError
+from ..execution.runtime import check_cancelled, current_run
 from ..files import PathLike, require_room, staged, write_failure
-from ..runtime import check_cancelled, current_run
 from .grid import BLOCK, Grid, Window
 
 # Takes a window and its values, one array a band. Windows never written are nodata.

@@ -13,7 +13,7 @@ from .figures import label_rows, new_axes, picture
 from .page import Html, number
 
 if TYPE_CHECKING:
-    from ..mapping.area import AreaEstimates
+    from ..estimation.estimates import AreaEstimates
 
 _MOST_ZONES_DRAWN = 25
 _MOST_ROWS_SHOWN = 500

@@ -68,7 +68,7 @@ def write_comparison_report(path: PathLike, evaluation: Evaluation) -> None:
 def _ranking(evaluation: Evaluation) -> Html:
     """The methods in order of RMSE, with the recommended one marked."""
     comparison = evaluation.comparison
-    ungrouped = comparison.design.kind == "spatial" and comparison.table.clusters is None
+    ungrouped = comparison.plan.kind == "spatial" and comparison.table.clusters is None
     return page.join(
         [
             method_table(evaluation, _RANKING),
@@ -90,7 +90,7 @@ def _conclusion(evaluation: Evaluation) -> Html:
     share = "" if np.isnan(scores.rrmse) else f" ({scores.rrmse:.0f}% of the mean)"
     accuracy = (
         f"At plots that it had not seen, R² is {_r2(scores.r2)} and the RMSE "
-        f"{page.number(scores.rmse)}{share}, by {comparison.design.description}."
+        f"{page.number(scores.rmse)}{share}, by {comparison.plan.description}."
     )
     if allowed := evaluation.choice_scores:
         accuracy += (
@@ -102,7 +102,7 @@ def _conclusion(evaluation: Evaluation) -> Html:
             [page.tag("b", f"Recommended: {chosen.name}. "), evaluation.recommendation.reason]
         ),
         accuracy + _usual_predictors(evaluation),
-        *comparison.design.notes,
+        *comparison.plan.notes,
     ]
     if evaluation.results[0].scores.r2 < _USELESS_R2:
         warning = (
@@ -167,7 +167,7 @@ def _frequencies(evaluation: Evaluation) -> Html:
         "Predictors chosen, and how often",
         heat_map(first, 100, ".0f"),
         page.note(
-            f"Per cent of the {len(evaluation.comparison.design.splits)} training sets in which "
+            f"Per cent of the {len(evaluation.comparison.plan.splits)} training sets in which "
             "each was chosen. Correlated predictors stand in for each other, so a low figure need "
             "not mean a useless one.",
             f" {never} were never chosen." if never > 1 else "",
@@ -196,7 +196,7 @@ def _strata(evaluation: Evaluation) -> Html:
 
 def _notes(evaluation: Evaluation) -> Html:
     comparison = evaluation.comparison
-    splits = len(comparison.design.splits)
+    splits = len(comparison.plan.splits)
     sources = defaultdict(list)
     for result in evaluation.results:
         for text, count in result.notes.items():
@@ -222,7 +222,7 @@ def _settings(evaluation: Evaluation) -> Html:
     settings = {
         "Response": table.response,
         **offered,
-        "Validation": evaluation.comparison.design.description,
+        "Validation": evaluation.comparison.plan.description,
         **method_settings(methods),
     }
     return page.section(

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from ..catalog import Setting
 from ..learners.catalog import LEARNERS
-from ..method import Method
 from ..selection.catalog import SCREEN, SCREENING, SELECTORS
+from ..validation.method import Method
 
 
 def method_glossary(methods: Sequence[Method]) -> dict[str, str]:

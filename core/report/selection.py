@@ -11,12 +11,12 @@ from matplotlib.ticker import MaxNLocator
 
 from ..arrays import Floats
 from ..files import PathLike
-from ..method import Method
 from ..names import listing
 from ..palette import BLUE, GREEN, GREY, ORANGE, RED
 from ..selection.base import Curve, Selector, Shadows
 from ..selection.catalog import SELECTORS
-from ..table import PlotTable
+from ..tables.plot_table import PlotTable
+from ..validation.method import Method
 from . import page
 from .figures import label_rows, new_axes, picture
 from .methods import method_settings

@@ -84,7 +84,7 @@ def headlines(training: Training) -> dict[str, str]:
 def accuracy_section(training: Training, optimistic: Scores | None = None) -> Html:
     rows = {"Held out: the one to report": training.scores}
     caveat = (
-        f"From {training.design.description}. Selection, scaling and tuning were repeated inside "
+        f"From {training.plan.description}. Selection, scaling and tuning were repeated inside "
         "each training fold."
     )
     if optimistic:
@@ -99,7 +99,7 @@ def accuracy_section(training: Training, optimistic: Scores | None = None) -> Ht
     return page.section(
         "Accuracy",
         page.table(scores, {"R²": ".3f", "RMSE %": ".1f", "Bias": ".2g"}, highlight=0),
-        page.note(" ".join([caveat, *training.design.notes])),
+        page.note(" ".join([caveat, *training.plan.notes])),
         page.side_by_side(
             observed_against_predicted(table.y, training.predictions[0], table.response),
             _interval_figure(training),
@@ -158,10 +158,10 @@ def settings_section(training: Training) -> Html:
         **method_glossary([method]),
         **method_settings([method]),
         "Tuned on all plots": ", ".join(f"{k} = {number(v) or v}" for k, v in tuned) or "nothing",
-        "Validation": training.design.description,
+        "Validation": training.plan.description,
     }
     notes = list(dict.fromkeys([*training.table.notes, *training.fit.notes]))
-    splits = len(training.design.splits)
+    splits = len(training.plan.splits)
     notes += [
         f"In {count} of {splits} folds: {note}"
         for note, count in training.held_out.notes.items()

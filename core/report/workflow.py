@@ -10,10 +10,10 @@ from matplotlib.colors import LinearSegmentedColormap
 
 from ..files import PathLike
 from ..learners.catalog import LEARNERS
-from ..method import Method
 from ..palette import RAMPS
 from ..predictors.node import lineage
 from ..selection.catalog import SELECTORS
+from ..validation.method import Method
 from . import page
 from .area import area_conclusion, area_headlines, area_sections
 from .figures import new_axes, picture
@@ -21,7 +21,7 @@ from .page import Html, number
 from .training import accuracy_section, headlines, predictors_section, settings_section, verdict
 
 if TYPE_CHECKING:
-    from ..mapping.workflow import BiomassMap
+    from ..workflows.biomass import BiomassMap
 
 _FAMILIES = {
     "formula": "spectral indices",
@@ -61,7 +61,7 @@ def methods_paragraph(result: BiomassMap) -> str:
         f"From {rasters} we derived {len(result.predictors.names)} candidate predictors "
         f"({_families(result)}) and sampled them at {len(training.table.y):,} field plots. We "
         f"compared {len(result.comparison.results)} methods ({tried}) by "
-        f"{training.design.description}, with all selection, scaling and tuning repeated inside "
+        f"{training.plan.description}, with all selection, scaling and tuning repeated inside "
         f"each training fold. The method with the lowest RMSE, {chosen}, "
         "was fitted to all plots. To allow for that choice, each fold was scored with the method "
         f"that was best at the other plots, which gave R² = {scores.r2:.2f} and RMSE = "

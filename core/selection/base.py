@@ -12,7 +12,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..arrays import Booleans, Floats, Integers
-from ..estimator import PlotEstimator
+from ..fitting.base import PlotEstimator
 from ..learners.base import Learner
 from ..learners.fitted.linear import LinearFit
 

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import bdtr
 
 from ..arrays import Floats, Integers
+from ..execution.runtime import stage
 from ..forest.training import TrainingSet
-from ..runtime import stage
 from .base import Shadows
 from .forest_search import ForestSearch
 

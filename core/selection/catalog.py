@@ -1,6 +1,6 @@
 """The selectors on offer. A new selector is one module and one row."""
 
-from ..catalog import Estimator, Setting
+from ..catalog import CatalogEntry, Setting
 from ..learners.catalog import TREES
 
 P_ENTER = Setting(
@@ -93,100 +93,100 @@ SCREENING = (SCREEN, *SCREENING_LIMITS)
 _GENETIC = (GA_POPULATION, GA_GENERATIONS)
 
 SELECTORS = {
-    "all": Estimator("selection.everything:KeepAll", "All predictors", "No selection."),
-    "best_single": Estimator(
+    "all": CatalogEntry("selection.everything:KeepAll", "All predictors", "No selection."),
+    "best_single": CatalogEntry(
         "selection.best_single:BestSingle",
         "Best single predictor",
         "The one most correlated with the response.",
     ),
-    "stepwise": Estimator(
+    "stepwise": CatalogEntry(
         "selection.stepwise:Stepwise",
         "Stepwise regression",
         "Adds and removes predictors by F-tests.",
         (P_ENTER, P_REMOVE, MAX_VIF),
     ),
-    "aic": Estimator(
+    "aic": CatalogEntry(
         "selection.aic:BackwardAic", "Backward AIC", "Drops predictors while the AIC falls."
     ),
-    "bic": Estimator(
+    "bic": CatalogEntry(
         "selection.best_subset:BestSubsetBic",
         "Best subset by BIC",
         "Exact search; favours small models.",
     ),
-    "cp": Estimator(
+    "cp": CatalogEntry(
         "selection.best_subset:BestSubsetCp", "Best subset by Mallows' Cp", "Exact search."
     ),
-    "lasso": Estimator(
+    "lasso": CatalogEntry(
         "selection.lasso:Lasso", "Lasso", "Shrinks the coefficients of weak predictors to zero."
     ),
-    "adaptive_lasso": Estimator(
+    "adaptive_lasso": CatalogEntry(
         "selection.adaptive_lasso:AdaptiveLasso",
         "Adaptive Lasso",
         "A second Lasso that penalises strong predictors less.",
     ),
-    "scad": Estimator(
+    "scad": CatalogEntry(
         "selection.scad:Scad",
         "SCAD",
         "A penalty that leaves large coefficients unshrunk.",
         (SCAD_A,),
     ),
-    "garrote": Estimator(
+    "garrote": CatalogEntry(
         "selection.garrote:Garrote",
         "Non-negative garrote",
         "Scales least-squares coefficients down, some to zero.",
     ),
-    "ga_aic": Estimator(
+    "ga_aic": CatalogEntry(
         "selection.genetic:GeneticAic",
         "Genetic search by AIC",
         "Evolves subsets of a linear model, or of the logistic one if that is the learner.",
         (*_GENETIC, GA_SPLITS, GA_KEEP, GA_EXHAUSTIVE),
         uses_learner=True,
     ),
-    "ga_rmse": Estimator(
+    "ga_rmse": CatalogEntry(
         "selection.genetic:GeneticRmse",
         "Genetic search by RMSE",
         "The same search, scored by RMSE adjusted for the number of parameters.",
         (*_GENETIC, GA_SPLITS, GA_KEEP, GA_EXHAUSTIVE),
         uses_learner=True,
     ),
-    "ga_tuned": Estimator(
+    "ga_tuned": CatalogEntry(
         "selection.genetic_tuned:GeneticTuned",
         "Genetic search with tuning",
         "Evolves the predictors and the learner's settings together, by inner validation.",
         _GENETIC,
         uses_learner=True,
     ),
-    "rf_ranking": Estimator(
+    "rf_ranking": CatalogEntry(
         "selection.rf_ranking:ForestRanking",
         "Forest ranking",
         "The best top-k predictors by permutation importance.",
         (TREES,),
     ),
-    "rf_conditional": Estimator(
+    "rf_conditional": CatalogEntry(
         "selection.rf_conditional:ConditionalRanking",
         "Forest ranking, conditional",
         "The same, by an importance that discounts mere correlation with other predictors.",
         (TREES,),
     ),
-    "stepwise_rf": Estimator(
+    "stepwise_rf": CatalogEntry(
         "selection.stepwise_rf:StepwiseForest",
         "Stepwise forest",
         "Tries predictors in order of importance and keeps those that lower the forest's error.",
         (TREES,),
     ),
-    "boruta": Estimator(
+    "boruta": CatalogEntry(
         "selection.boruta:Boruta",
         "Boruta",
         "Keeps every predictor that beats shuffled copies of them all.",
         (TREES,),
     ),
-    "vsurf": Estimator(
+    "vsurf": CatalogEntry(
         "selection.vsurf:Vsurf",
         "VSURF",
         "Threshold, interpretation and prediction steps.",
         (TREES,),
     ),
-    "rfe": Estimator(
+    "rfe": CatalogEntry(
         "selection.rfe:RecursiveElimination",
         "Recursive elimination",
         "Drops a forest's weakest predictors, to the size that cross-validates best.",

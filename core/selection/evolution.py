@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Booleans, Floats
-from ..runtime import report_progress
+from ..execution.runtime import report_progress
 from .base import Curve
 
 # Scores individuals, a row each: the predictors they include, and their settings from 0 to 1.

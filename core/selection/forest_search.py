@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..arrays import Floats, Integers
+from ..execution.runtime import stage
 from ..forest.ensemble import Forest
-from ..runtime import stage
 from .base import Curve, Selector
 
 _EVERY_SIZE_UP_TO = 20

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..execution.runtime import check_cancelled
 from ..linear.lasso import tune_lasso
 from ..linear.least_squares import SCREENED_NOTE, coefficients_of, fit_all, fit_screened, is_wide
 from ..linear.tuning import InnerFolds, Tuning
-from ..runtime import check_cancelled
 from .penalised import PenalisedSelector
 
 

@@ -9,13 +9,13 @@ from itertools import combinations
 import numpy as np
 
 from ..arrays import Booleans, Floats, Integers
+from ..execution.runtime import check_cancelled
+from ..execution.tasks import map_tasks
 from ..learners.base import Learner
 from ..learners.logistic import LogisticRegressor
 from ..learners.logistic_curve import CurveFitter
 from ..linear.products import Standardised, standardise
 from ..linear.sweep import COLLINEAR, PERFECT_FIT, sweep_in
-from ..runtime import check_cancelled
-from ..tasks import map_tasks
 from .base import Curve, Selector
 from .evolution import Evolution, Outcome, largest_subset
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Booleans, Floats, Integers
+from ..execution.runtime import check_cancelled
 from ..learners.base import Learner
 from ..learners.fitted.scaling import Scaling
-from ..runtime import check_cancelled
 from .base import Selector
 from .evolution import Evolution, largest_subset
 from .search_spaces import SPACES, Space

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
 from ..arrays import Floats
-from ..folds import assign_folds
+from ..fitting.folds import assign_folds
 
 _FOLDS = 10
 _MOST_PENALTIES = 200

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import Floats, Integers
+from ..execution.runtime import stage
+from ..execution.tasks import map_tasks
 from ..forest.training import TrainingSet
-from ..runtime import stage
-from ..tasks import map_tasks
 from .forest_search import ForestSearch, error_curve, most_important_first, subset_sizes
 
 

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..folds import assign_folds
+from ..execution.runtime import stage
+from ..execution.tasks import map_tasks
+from ..fitting.folds import assign_folds
 from ..forest.training import TrainingSet
 from ..forest.walk import Trees, walk_trees
 from ..learners.base import Learner
 from ..learners.forest import ForestRegressor
-from ..runtime import stage
-from ..tasks import map_tasks
 from .forest_search import ForestSearch, error_curve, most_important_first, subset_sizes
 
 _FOLDS = 5

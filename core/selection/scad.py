@@ -6,9 +6,9 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import InputError
+from ..execution.runtime import check_cancelled
 from ..linear.paths import scad_path
 from ..linear.tuning import InnerFolds, Tuning
-from ..runtime import check_cancelled
 from .penalised import PenalisedSelector
 
 # A wide path is solved a few penalties at a time, so that cancelling is answered.

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import clone
 
 from ..arrays import Floats, Integers
-from ..folds import assign_folds
+from ..fitting.folds import assign_folds
 from ..forest.ensemble import Forest
 from ..forest.training import TrainingSet
 from ..learners import knn, svr

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from ..arrays import Floats, Integers
+from ..execution.runtime import stage
 from ..forest.training import TrainingSet
-from ..runtime import stage
 from .forest_search import ForestSearch, error_curve, keep_improving, most_important_first
 
 

@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Floats, Integers
+from ..execution.runtime import stage
+from ..execution.tasks import map_tasks
 from ..forest.training import TrainingSet
-from ..runtime import stage
-from ..tasks import map_tasks
 from .forest_search import ForestSearch, error_curve, keep_improving, most_important_first
 from .pruned_steps import pruned_steps
 

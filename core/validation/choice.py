@@ -59,14 +59,14 @@ def accuracy_of_choice(comparison: Comparison, tolerance: float = TOLERANCE) -> 
     by the method that the errors at the other plots recommend, so no plot judges a choice that
     its own error helped to make. Nothing is fitted again.
     """
-    results, design, y = comparison.results, comparison.design, comparison.table.y
-    if design.kind == "holdout" and design.repeats == 1 and len(results) > 1:
+    results, plan, y = comparison.results, comparison.plan, comparison.table.y
+    if plan.kind == "holdout" and plan.repeats == 1 and len(results) > 1:
         raise InputError("One hold-out cannot both choose a method and judge it. Raise REPEATS.")
     simplicities = _simplicities(results)
     squared = np.column_stack([known_mean((result.predictions - y) ** 2) for result in results])
-    predictions = np.full(design.folds.shape, np.nan)
-    for split in design.splits:
-        tested = design.tested(split)
+    predictions = np.full(plan.folds.shape, np.nan)
+    for split in plan.splits:
+        tested = plan.tested(split)
         rmse = np.sqrt(known_mean(squared[~tested]))
         winner = results[_pick(simplicities, np.nan_to_num(rmse), tolerance)]
         predictions[split.repeat, tested] = winner.predictions[split.repeat, tested]

@@ -14,15 +14,15 @@ import numpy as np
 
 from ..arrays import Booleans, Floats, Integers
 from ..errors import Cancelled, FitError, InputError, StandwiseError
+from ..execution.runtime import check_cancelled, warn
+from ..execution.tasks import map_tasks
 from ..learners.fitted.linear import LinearFit
-from ..method import Method
-from ..runtime import check_cancelled, warn
 from ..selection.base import Selector
-from ..table import PlotTable
-from ..tasks import map_tasks
+from ..tables.plot_table import PlotTable
 from .catalog import MAX_METHODS
-from .design import Design, Split
+from .method import Method
 from .metrics import Scores, score
+from .splits import Split, SplitPlan
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,7 @@ class HeldOut:
 @dataclass(frozen=True, eq=False)
 class Comparison:
     table: PlotTable
-    design: Design
+    plan: SplitPlan
     results: tuple[HeldOut, ...]  # in the order asked for; never empty
     failures: tuple[tuple[Candidate, str], ...]  # each with its cause
 
@@ -117,7 +117,7 @@ def cross_methods(
 def compare(
     table: PlotTable,
     methods: Sequence[Method],
-    design: Design,
+    plan: SplitPlan,
     predictor_groups: Mapping[str, Sequence[int]] | None = None,
 ) -> Comparison:
     """Validate each method, on each named group of columns, with the same folds.
@@ -135,12 +135,12 @@ def compare(
             f"A comparison takes from 1 to {MAX_METHODS} methods, not {len(candidates)}. "
             "Change the selectors, learners or predictor groups."
         )
-    results = [_blank(candidate, table, design) for candidate in candidates]
+    results = [_blank(candidate, table, plan) for candidate in candidates]
     causes: dict[Candidate, str] = {}
-    run_split = partial(_run_split, table, design, candidates)
-    for index, outcomes in enumerate(map_tasks(run_split, design.splits, portable=True)):
-        split = design.splits[index]
-        tested = design.tested(split)
+    run_split = partial(_run_split, table, plan, candidates)
+    for index, outcomes in enumerate(map_tasks(run_split, plan.splits, portable=True)):
+        split = plan.splits[index]
+        tested = plan.tested(split)
         for result, outcome in zip(results, outcomes, strict=True):
             if isinstance(outcome, str):
                 causes.setdefault(result.candidate, outcome)
@@ -156,27 +156,27 @@ def compare(
     for message in messages:
         warn(message)
     succeeded = tuple(result for result in results if result.candidate not in causes)
-    return Comparison(table, design, succeeded, tuple(causes.items()))
+    return Comparison(table, plan, succeeded, tuple(causes.items()))
 
 
-def validate(table: PlotTable, method: Method, design: Design) -> HeldOut:
+def validate(table: PlotTable, method: Method, plan: SplitPlan) -> HeldOut:
     """The nested validation of one method."""
-    return compare(table, [method], design).results[0]
+    return compare(table, [method], plan).results[0]
 
 
-def _blank(candidate: Candidate, table: PlotTable, design: Design) -> HeldOut:
-    shape = len(design.splits), len(table.names)
-    predictions = np.full(design.folds.shape, np.nan)
+def _blank(candidate: Candidate, table: PlotTable, plan: SplitPlan) -> HeldOut:
+    shape = len(plan.splits), len(table.names)
+    predictions = np.full(plan.folds.shape, np.nan)
     return HeldOut(candidate, table.y, predictions, np.zeros(shape, dtype=bool), np.zeros(shape))
 
 
 def _run_split(
-    table: PlotTable, design: Design, candidates: Sequence[Candidate], split: Split
+    table: PlotTable, plan: SplitPlan, candidates: Sequence[Candidate], split: Split
 ) -> list[_Outcome | str]:
     """Each candidate's outcome, or the cause of its failure."""
-    tested = design.tested(split)
+    tested = plan.tested(split)
     y = table.y[~tested]
-    groups = None if design.groups is None else design.groups[~tested]
+    groups = None if plan.groups is None else plan.groups[~tested]
     offered: dict[str, tuple[Floats, Floats]] = {}
     selectors: list[tuple[object, Selector]] = []
 

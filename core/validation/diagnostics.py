@@ -18,8 +18,8 @@ from ..linear.collinearity import Collinearity, exact_combinations
 from ..linear.least_squares import fit_all
 from ..linear.products import Standardised
 from ..linear.sweep import PERFECT_FIT
-from ..method import FittedMethod
-from ..table import PlotTable
+from ..tables.plot_table import PlotTable
+from .method import FittedMethod
 
 INTERCEPT = "(intercept)"
 STACK_LAYER = "predictors"

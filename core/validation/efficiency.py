@@ -6,11 +6,11 @@ import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
 from ..arrays import Floats, Integers
-from ..table import MIN_PLOTS, PlotTable
-from .clusters import evenly_spaced, find_clusters
+from ..survey.clusters import evenly_spaced, find_clusters
+from ..survey.means import survey_mean
+from ..tables.plot_table import MIN_PLOTS, PlotTable
 from .comparison import HeldOut
 from .metrics import ratio
-from .survey_mean import survey_mean
 
 
 def sampling_clusters(table: PlotTable) -> Integers | None:

@@ -9,13 +9,12 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array, Floats, Integers
+from ..execution.runtime import warn
 from ..linear.collinearity import exact_combinations
 from ..linear.products import Standardised
 from ..linear.screening import correlation_p
-from ..runtime import warn
 from .choice import Recommendation, accuracy_of_choice, recommend
 from .comparison import Comparison, HeldOut
-from .design import NEVER_TESTED
 from .efficiency import efficiency, sampling_clusters
 from .indicators import fold_scores, indicators, noise_variance, plot_errors
 from .metrics import Scores, ratio
@@ -30,6 +29,7 @@ from .significance import (
     paired_t,
     shapiro_p,
 )
+from .splits import NEVER_TESTED
 from .strata import compare_strata
 
 SIGNIFICANCE = 0.05
@@ -62,12 +62,12 @@ class Evaluation:
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Everything that is worth a file, by file name."""
-        table, design = self.comparison.table, self.comparison.design
+        table, plan = self.comparison.table, self.comparison.plan
         predictions = {
-            "row": np.tile(table.rows + 1, design.repeats),
-            "repeat": np.repeat(np.arange(design.repeats) + 1, len(table.y)),
-            "fold": design.folds.ravel() + 1,
-            "observed": np.tile(table.y, design.repeats),
+            "row": np.tile(table.rows + 1, plan.repeats),
+            "repeat": np.repeat(np.arange(plan.repeats) + 1, len(table.y)),
+            "fold": plan.folds.ravel() + 1,
+            "observed": np.tile(table.y, plan.repeats),
             **{result.name: result.predictions.ravel() for result in self.results},
         }
         overall = [("friedman_aligned", *self.friedman), ("levene", *self.levene)]
@@ -78,20 +78,20 @@ class Evaluation:
             "folds": self.folds,
             "selection_frequency": self.frequencies.reset_index(),
             "residual_correlations": self.residuals,
-            "predictions": pd.DataFrame(predictions)[design.folds.ravel() != NEVER_TESTED],
+            "predictions": pd.DataFrame(predictions)[plan.folds.ravel() != NEVER_TESTED],
         }
         return tables if self.strata is None else {**tables, "strata": self.strata}
 
 
 def evaluate(comparison: Comparison) -> Evaluation:
     """Work out every indicator and test. Only a table with strata needs any more fitting."""
-    table, design = comparison.table, comparison.design
+    table, plan = comparison.table, comparison.plan
     results = sorted(comparison.results, key=lambda result: result.scores.rmse)
     names = np.array([result.name for result in results])
     recommendation = recommend(comparison)
     chosen = recommendation.chosen
-    by_fold = np.array([fold_scores(design, result) for result in results])
-    errors = _independent_errors(results, design.groups)
+    by_fold = np.array([fold_scores(plan, result) for result in results])
+    errors = _independent_errors(results, plan.groups)
     friedman = aligned_ranks(errors)
     noise = noise_variance(table) if any(result.is_linear for result in results) else np.nan
     clusters = sampling_clusters(table)
@@ -107,7 +107,7 @@ def evaluate(comparison: Comparison) -> Evaluation:
         {
             "selector": result.method.selector,
             "learner": result.method.learner,
-            **indicators(table, design, result, by_fold[index], noise),
+            **indicators(table, plan, result, by_fold[index], noise),
             **efficiency(table.y, clusters, result),
             "aligned_rank": friedman.mean_ranks[index],
             "shapiro_p": shapiro_p(errors[:, index]),
@@ -115,7 +115,7 @@ def evaluate(comparison: Comparison) -> Evaluation:
         }
         for index, result in enumerate(results)
     )
-    overlap = design.test_sizes.mean() / (len(table.y) - design.test_sizes.mean())
+    overlap = plan.test_sizes.mean() / (len(table.y) - plan.test_sizes.mean())
     r2 = by_fold[:, :, 0].T
     tests = {
         "r2": paired_t(r2, overlap),
@@ -127,9 +127,9 @@ def evaluate(comparison: Comparison) -> Evaluation:
     summary = summary.join(rank_table(summary, _beaten_by(names, pairs))).assign(
         method=names, predictor_group=[result.candidate.predictor_group for result in results]
     )
-    strata = None if table.strata is None else compare_strata(table, table.strata, design, chosen)
+    strata = None if table.strata is None else compare_strata(table, table.strata, plan, chosen)
     several = len(results) > 1
-    judged = several and len(design.splits) > 1
+    judged = several and len(plan.splits) > 1
     return Evaluation(
         comparison,
         results,
@@ -174,7 +174,7 @@ def _beaten_by(names: Array, pairs: pd.DataFrame) -> Floats:
 def _fold_table(
     comparison: Comparison, results: Sequence[HeldOut], by_fold: Floats
 ) -> pd.DataFrame:
-    repeats, folds = np.tile(np.array(comparison.design.splits).T + 1, len(results))
+    repeats, folds = np.tile(np.array(comparison.plan.splits).T + 1, len(results))
     return pd.DataFrame(
         {
             "method": np.repeat([result.name for result in results], by_fold.shape[1]),

@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import Floats
-from ..table import PlotTable
+from ..tables.plot_table import PlotTable
 from .comparison import HeldOut
-from .design import Design
 from .metrics import Scores, known_mean, ratio, score_parts, score_rows
 from .significance import one_to_one
+from .splits import SplitPlan
 from .stability import nogueira_index, stability_ratio
 
 # With fewer, the noise variance is too uncertain to take from the prediction error.
@@ -17,11 +17,11 @@ _FEWEST_RESIDUAL_DEGREES = 10
 
 
 def indicators(
-    table: PlotTable, design: Design, result: HeldOut, by_fold: Floats, noise: float
+    table: PlotTable, plan: SplitPlan, result: HeldOut, by_fold: Floats, noise: float
 ) -> dict[str, float]:
     """`by_fold` is the result's `fold_scores`, and `noise` the table's `noise_variance`."""
     by_repeat = score_rows(table.y, result.predictions)
-    spread = by_repeat.std(axis=0, ddof=1) if design.repeats > 1 else np.full(5, np.nan)
+    spread = by_repeat.std(axis=0, ddof=1) if plan.repeats > 1 else np.full(5, np.nan)
     plots = len(table.y)
     first = result.predictions[0]
     line = one_to_one(table.y[~np.isnan(first)], first[~np.isnan(first)])
@@ -35,7 +35,7 @@ def indicators(
             *by_fold.mean(axis=0)[:3].tolist(),
             pe=plots * float(np.mean(by_repeat[:, 1] ** 2)),
             plots=plots,
-            training=plots - float(design.test_sizes.mean()),
+            training=plots - float(plan.test_sizes.mean()),
             variables=result.n_variables if result.is_linear else np.nan,
             noise=noise if result.is_linear else np.nan,
         ),
@@ -43,9 +43,9 @@ def indicators(
     }
 
 
-def fold_scores(design: Design, result: HeldOut) -> Floats:
+def fold_scores(plan: SplitPlan, result: HeldOut) -> Floats:
     """A row of `Scores` for each split. R² is NaN for a fold of one plot."""
-    return score_parts(result.observed, result.predictions, design.split_numbers)
+    return score_parts(result.observed, result.predictions, plan.split_numbers)
 
 
 def error_indicators(

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from ..errors import InputError
-from ..names import folded, listing
+from ..names import listing, name_key
 
 _EXAMPLE = "Write groups as 'spectral = *, -*_w*; textures = *_w*'."
 
@@ -43,8 +43,8 @@ def parse_groups(text: str, names: Sequence[str]) -> dict[str, list[int]]:
 def _matches(item: str, names: Sequence[str], group: str) -> set[int]:
     if item in names:
         return {names.index(item)}
-    pattern = folded(item).replace("[", "[[]")  # Brackets are common in names, as in "h [m]".
-    found = {column for column, name in enumerate(names) if fnmatchcase(folded(name), pattern)}
+    pattern = name_key(item).replace("[", "[[]")  # Brackets are common in names, as in "h [m]".
+    found = {column for column, name in enumerate(names) if fnmatchcase(name_key(name), pattern)}
     if not found:
         raise InputError(
             f"No usable predictor matches '{item}' in the group '{group}'. On offer: "

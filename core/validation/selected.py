@@ -8,9 +8,9 @@ import pandas as pd
 from ..arrays import Integers
 from ..errors import FitError
 from ..linear.products import Standardised
-from ..method import Method
 from ..selection.base import Selector
-from ..table import PlotTable
+from ..tables.plot_table import PlotTable
+from .method import Method
 
 
 def select(table: PlotTable, method: Method, groups: Integers | None) -> Selector:

@@ -19,8 +19,8 @@ from scipy.spatial.distance import cdist
 from scipy.stats import ks_2samp, wasserstein_distance
 
 from ..arrays import Floats, Integers
-from ..runtime import check_cancelled
-from .clusters import centres
+from ..execution.runtime import check_cancelled
+from ..survey.clusters import centres
 
 AREA_POINTS = 1_000
 # Plots within two Landsat pixels of each other are adjacent, as are larger plots that touch.

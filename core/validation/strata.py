@@ -7,12 +7,12 @@ import pandas as pd
 
 from ..arrays import Array, Floats
 from ..errors import FitError, InputError
-from ..method import Method
-from ..runtime import stage, warn
-from ..table import PlotTable
+from ..execution.runtime import stage, warn
+from ..tables.plot_table import PlotTable
 from .comparison import HeldOut, validate
-from .design import MIN_TRAINING_PLOTS, Design
+from .method import Method
 from .metrics import score
+from .splits import MIN_TRAINING_PLOTS, SplitPlan
 
 MAX_STRATA = 200
 MIN_PLOTS_FOR_OWN_MODEL = 10
@@ -29,7 +29,7 @@ def _stratum_names(strata: Array) -> list[str]:
 
 
 def compare_strata(
-    table: PlotTable, strata: Array, design: Design, pooled: HeldOut
+    table: PlotTable, strata: Array, plan: SplitPlan, pooled: HeldOut
 ) -> pd.DataFrame:
     """A row a stratum, then one for all, with the `pooled_` and the `separate_` scores.
 
@@ -43,23 +43,23 @@ def compare_strata(
     for index, name in enumerate(names):
         plots = strata == name
         with stage(f"Validating stratum {name}", index / len(names), (index + 1) / len(names)):
-            own = _own_predictions(offered.take(plots), pooled.method, design.take(plots), name)
+            own = _own_predictions(offered.take(plots), pooled.method, plan.take(plots), name)
         rows.append(_row(name, table.y[plots], pooled.predictions[:, plots], own))
         combined[:, plots] = np.where(np.isnan(own), combined[:, plots], own)
     return pd.DataFrame([*rows, _row("(all)", table.y, pooled.predictions, combined)])
 
 
-def _own_predictions(table: PlotTable, method: Method, design: Design, name: str) -> Floats:
+def _own_predictions(table: PlotTable, method: Method, plan: SplitPlan, name: str) -> Floats:
     plots = len(table.y)
     cause = "It has too few plots, or too few groups."
-    training = plots - design.test_sizes.max(initial=0)
+    training = plots - plan.test_sizes.max(initial=0)
     if plots >= MIN_PLOTS_FOR_OWN_MODEL and MIN_TRAINING_PLOTS <= training < plots:
         try:
-            return validate(table, method, design).predictions
+            return validate(table, method, plan).predictions
         except FitError as error:
             cause = str(error)
     warn(f"Stratum '{name}' gets no model of its own. {cause}")
-    return np.full(design.folds.shape, np.nan)
+    return np.full(plan.folds.shape, np.nan)
 
 
 def _row(name: str, observed: Floats, pooled: Floats, separate: Floats) -> dict[str, object]:

@@ -6,10 +6,10 @@ from linear_data import simulate
 from osgeo import gdal
 from qgis.core import QgsRasterLayer
 
-from standwise.core.method import Method
 from standwise.core.report.linear import linear_sections
-from standwise.core.table import PlotTable
+from standwise.core.tables.plot_table import PlotTable
 from standwise.core.validation.diagnostics import STACK_LAYER, diagnose
+from standwise.core.validation.method import Method
 
 NAMES = ("B5_w5_mean", "höjd p95 (m)", "2 * <b>", 'a" + "b')
 

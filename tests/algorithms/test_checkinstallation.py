@@ -26,7 +26,9 @@ def test_missing_packages_stop_an_algorithm_before_it_starts(provider, run, monk
 def test_a_broken_package_is_named_instead_of_a_traceback(run, monkeypatch, tmp_path):
     (tmp_path / "scipy.py").write_text("raise ValueError('numpy.dtype size changed')")
     monkeypatch.syspath_prepend(tmp_path)
-    for name in [n for n in sys.modules if n.startswith(("scipy", "standwise.core.example"))]:
+    for name in [
+        n for n in sys.modules if n.startswith(("scipy", "standwise.core.workflows.example"))
+    ]:
         monkeypatch.delitem(sys.modules, name)
     with pytest.raises(QgsProcessingException, match=r"scipy \(broken: numpy.dtype size changed"):
         run("exampledata", OUTPUT=str(tmp_path / "example"))

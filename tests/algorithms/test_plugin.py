@@ -11,8 +11,8 @@ import pytest
 from commands import ROOT, clean_profile, command, python, qgis_process
 from qgis.core import Qgis
 
-from standwise.algorithms.common.base import Section
-from standwise.core.packages import PACKAGES
+from standwise.algorithms.framework.base import Section
+from standwise.core.environment.packages import PACKAGES
 
 LOAD = """
 from qgis.core import QgsApplication

@@ -18,7 +18,7 @@ from qgis.core import (
 )
 from rasters import write_raster
 
-from standwise.algorithms.common.tables import read_features
+from standwise.algorithms.framework.tables import read_features
 
 ODD = ["a;b", "c,d", "$x^{$", "<b>e</b>", "=f+1", "g \"h\" 'i'"]
 PIXELS = np.random.default_rng(0).uniform(0, 100, (len(ODD), 2, 30)).astype("float32")

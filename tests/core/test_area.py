@@ -5,9 +5,9 @@ import statsmodels.api as sm
 from rasters import TEN_METRES, features, write_raster
 
 from standwise.core.errors import InputError
-from standwise.core.mapping.area import AreaSettings, estimate_area
-from standwise.core.mapping.estimators import Sample, estimate_mean
-from standwise.core.validation.survey_mean import survey_mean
+from standwise.core.estimation.estimates import AreaSettings, estimate_area
+from standwise.core.survey.estimators import Sample, estimate_mean
+from standwise.core.survey.means import survey_mean
 
 X0, Y0 = TEN_METRES[0], TEN_METRES[3]
 HECTARES_A_PIXEL = 0.01 / 0.9996**2  # on UTM's central meridian

@@ -11,10 +11,10 @@ from standwise.core.errors import InputError
 from standwise.core.learners import blend
 from standwise.core.learners.blend import BlendRegressor, stacking_weights
 from standwise.core.learners.fitted.base import Fitted
-from standwise.core.learners.fitted.blend import BentFit, Member
+from standwise.core.learners.fitted.blend import HingeFit, Member
 from standwise.core.learners.forest import ForestRegressor
-from standwise.core.method import Method
 from standwise.core.records import Decoder, Encoder
+from standwise.core.validation.method import Method
 
 
 def stands(plots, seed=0):
@@ -60,15 +60,15 @@ def test_a_constant_response_is_predicted(value):
     np.testing.assert_allclose(BlendRegressor().fit(X, np.full(30, value)).predict(X), value)
 
 
-def test_the_bent_lasso_finds_a_response_that_levels_off():
+def test_the_hinge_lasso_finds_a_response_that_levels_off():
     X = np.random.default_rng(0).uniform(1, 9, (200, 3))
     knee = np.quantile(X[:, 1], 0.75)
     model = BlendRegressor().fit(X, np.minimum(X[:, 1], knee) ** 2)
-    (bent,) = (m.model for m in model.fitted_.members if isinstance(m.model, BentFit))
+    (hinged,) = (m.model for m in model.fitted_.members if isinstance(m.model, HingeFit))
     probes = np.array([[5, 2, 5], [1, 6, 9], [5, 20, 5]], np.float32)
-    np.testing.assert_allclose(bent.predict(probes), [2, 6, knee], rtol=0.01)
+    np.testing.assert_allclose(hinged.predict(probes), [2, 6, knee], rtol=0.01)
     with pytest.raises(InputError, match="knots"):
-        replace(bent, knots=bent.knots[:, :2])
+        replace(hinged, knots=hinged.knots[:, :2])
 
 
 def test_wild_pixels_stay_near_the_observed_range():

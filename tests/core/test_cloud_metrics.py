@@ -5,14 +5,14 @@ from clouds import BOTTOM, LEFT, forest, on_slope, slope, write_cloud
 from rasters import features, read_raster, write_raster
 
 from standwise.core.errors import Cancelled, InputError
+from standwise.core.execution.runtime import running
 from standwise.core.plots.cloud_metrics import cloud_metrics
 from standwise.core.plots.height_table import HeightPlots
 from standwise.core.predictors.lidar import point_cloud, survey
 from standwise.core.predictors.lidar.height_metrics import HeightMetrics
 from standwise.core.predictors.lidar.survey import open_survey
 from standwise.core.raster.crs import epsg, transform_points
-from standwise.core.runtime import running
-from standwise.core.table import sampled_columns
+from standwise.core.tables.plot_table import sampled_columns
 
 RETURNS = forest()
 X, Y, Z = (RETURNS[:, :3] - [LEFT, BOTTOM, 0]).round(2).T

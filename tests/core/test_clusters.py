@@ -3,7 +3,7 @@ import pytest
 from plot_tables import planted_table
 from sklearn.metrics import adjusted_rand_score
 
-from standwise.core.validation.clusters import clusters_in_parts, find_clusters
+from standwise.core.survey.clusters import clusters_in_parts, find_clusters
 from standwise.core.validation.efficiency import sampling_clusters
 
 SIDE = 20_000

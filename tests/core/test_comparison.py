@@ -10,14 +10,14 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 from standwise.core.errors import Cancelled, FitError, InputError
+from standwise.core.execution.runtime import running
 from standwise.core.learners.ridge import RidgeRegressor
-from standwise.core.method import Method
-from standwise.core.runtime import running
 from standwise.core.selection.best_single import BestSingle
 from standwise.core.validation.choice import accuracy_of_choice, recommend
 from standwise.core.validation.comparison import Candidate, Comparison, HeldOut, compare, validate
-from standwise.core.validation.design import Validation
+from standwise.core.validation.method import Method
 from standwise.core.validation.predictor_groups import parse_groups
+from standwise.core.validation.splits import Validation
 
 TABLE = planted_table()
 DESIGN = Validation(folds=5, repeats=2).design(TABLE)
@@ -117,15 +117,15 @@ def test_bad_predictor_groups_are_refused(text, cause):
         parse_groups(text, TABLE.names)
 
 
-def invented(table, design, *methods):
+def invented(table, plan, *methods):
     """A comparison of (learner, number of variables, errors)."""
     results = []
     for learner, size, errors in methods:
-        chosen = np.tile(np.arange(len(table.names)) < size, (len(design.splits), 1))
-        predictions = np.tile(table.y + errors, (design.repeats, 1))
+        chosen = np.tile(np.arange(len(table.names)) < size, (len(plan.splits), 1))
+        predictions = np.tile(table.y + errors, (plan.repeats, 1))
         candidate = Candidate(Method("all", learner), np.arange(len(table.names)))
         results.append(HeldOut(candidate, table.y, predictions, chosen, chosen * 1.0))
-    return Comparison(table, design, tuple(results), ())
+    return Comparison(table, plan, tuple(results), ())
 
 
 def test_the_simplest_method_within_two_per_cent_is_recommended():

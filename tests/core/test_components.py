@@ -5,13 +5,13 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 
 from standwise.core.errors import InputError
+from standwise.core.execution.runtime import running
 from standwise.core.predictors.bands import read_bands
 from standwise.core.predictors.components import component_predictors, fit_components
 from standwise.core.predictors.predictor_set import PredictorSet, load_predictors
 from standwise.core.predictors.radar.features import radar_predictors
 from standwise.core.predictors.textures.texture import texture_predictors
 from standwise.core.raster.grid import Window
-from standwise.core.runtime import running
 
 
 def correlated(shape=(300, 50), offset=0.0):

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 
+from standwise.core.execution.runtime import running
 from standwise.core.learners.catalog import LEARNERS
-from standwise.core.method import Method
-from standwise.core.runtime import running
 from standwise.core.selection.catalog import SELECTORS
+from standwise.core.validation.method import Method
 
 QUICK = {"trees": 60, "ga_population": 16, "ga_generations": 12}
 METHODS = [Method(s, "linear", QUICK) for s in SELECTORS] + [

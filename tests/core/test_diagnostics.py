@@ -5,8 +5,8 @@ from linear_data import simulate
 from plot_tables import plot_table
 from statsmodels.stats.diagnostic import het_breuschpagan
 
-from standwise.core.method import Method
 from standwise.core.validation.diagnostics import diagnose
+from standwise.core.validation.method import Method
 
 
 def diagnostics(X, y, selector="all", learner="linear"):

@@ -10,21 +10,21 @@ from plot_tables import planted_table
 from scipy import stats
 from sklearn.metrics import r2_score
 
-from standwise.core.method import Method
-from standwise.core.table import prepare_table
+from standwise.core.tables.plot_table import prepare_table
 from standwise.core.validation.comparison import compare
-from standwise.core.validation.design import Validation
 from standwise.core.validation.evaluation import evaluate
 from standwise.core.validation.indicators import error_indicators
+from standwise.core.validation.method import Method
 from standwise.core.validation.ranking import mean_rank, rank_table
+from standwise.core.validation.splits import Validation
 from standwise.core.validation.stability import nogueira_index, stability_ratio
 
 METHODS = Method("best_single", "linear"), Method("all", "linear"), Method("all", "knn")
 
 
 def evaluated(table, methods=METHODS, **options):
-    design = Validation(**{"folds": 5, "repeats": 2, **options}).design(table)
-    return evaluate(compare(table, methods, design))
+    plan = Validation(**{"folds": 5, "repeats": 2, **options}).design(table)
+    return evaluate(compare(table, methods, plan))
 
 
 # Mean size, R², RMSE and PE; then adjusted R², RMSE and PE, ME, and ME/PE.
@@ -139,10 +139,10 @@ def test_the_indicators_of_least_squares_equal_a_direct_calculation():
     table = planted_table()
     table = replace(table, X=table.X * [1, 10, 100, 1, 1, 1])
     evaluation = evaluated(table)
-    design, row = evaluation.comparison.design, evaluation.summary.iloc[0]
+    plan, row = evaluation.comparison.plan, evaluation.summary.iloc[0]
     X, y = sm.add_constant(table.X), table.y
     r2, slopes, squares = [], [], 0
-    for tested in map(design.tested, design.splits):
+    for tested in map(plan.tested, plan.splits):
         fit = sm.OLS(y[~tested], X[~tested]).fit()
         r2.append(r2_score(y[tested], fit.predict(X[tested])))
         slopes.append(fit.params[1:] * table.X.std(axis=0))

@@ -8,13 +8,13 @@ from scipy.stats import chi2_contingency
 from sklearn.ensemble import RandomForestRegressor
 
 from standwise.core.errors import Cancelled, InputError
+from standwise.core.execution.runtime import LogFeedback, running
 from standwise.core.forest.conditional import associated, conditional_importance
 from standwise.core.forest.ensemble import Forest
 from standwise.core.forest.training import TrainingSet
 from standwise.core.forest.walk import shuffle_losses
 from standwise.core.learners.fitted.forest import ForestFit
 from standwise.core.learners.forest import ForestRegressor
-from standwise.core.runtime import LogFeedback, running
 
 
 def simulated(plots, predictors, seed=0):

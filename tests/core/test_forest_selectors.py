@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeRegressor
 
-from standwise.core.method import Method
+from standwise.core.execution.runtime import LogFeedback, running
 from standwise.core.report.selection import selection_figures
-from standwise.core.runtime import LogFeedback, running
 from standwise.core.selection.boruta import Boruta
 from standwise.core.selection.pruned_steps import pruned_predictions
 from standwise.core.selection.rfe import RecursiveElimination
 from standwise.core.selection.vsurf import Vsurf
+from standwise.core.validation.method import Method
 
 MINIMAL = ["rf_ranking", "rf_conditional", "stepwise_rf", "vsurf", "rfe"]
 

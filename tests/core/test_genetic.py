@@ -6,13 +6,13 @@ from sklearn.base import clone
 from statsmodels.regression.linear_model import OLS
 
 from standwise.core.errors import Cancelled
+from standwise.core.execution.runtime import running
 from standwise.core.learners.catalog import LEARNERS
 from standwise.core.learners.knn import NeighboursRegressor
 from standwise.core.learners.logistic import LogisticRegressor
-from standwise.core.method import Method
-from standwise.core.runtime import running
 from standwise.core.selection.genetic import GeneticAic, GeneticRmse
 from standwise.core.selection.genetic_tuned import GeneticTuned
+from standwise.core.validation.method import Method
 
 QUICK = {"ga_population": 20, "ga_generations": 15, "trees": 100}
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from standwise.core.mapping.intervals import Errors
+from standwise.core.mapping.intervals import IntervalCalibration
 
 
 def proportional(random, count):
@@ -12,7 +12,7 @@ def proportional(random, count):
 def test_intervals_recover_planted_errors_that_grow_with_the_prediction():
     observed, predicted = proportional(np.random.default_rng(0), 20_000)
     levels = np.array([120.0, 200.0, 350.0])
-    lower, upper = Errors.of(observed, predicted[None]).bounds(levels, 0.9)
+    lower, upper = IntervalCalibration.of(observed, predicted[None]).bounds(levels, 0.9)
     np.testing.assert_allclose(lower / levels, np.exp(-1.645 * 0.25), rtol=0.07)
     np.testing.assert_allclose(upper / levels, np.exp(1.645 * 0.25), rtol=0.07)
 
@@ -23,7 +23,7 @@ def test_intervals_cover_unseen_truth_in_every_third(plots):
     truth, unseen = proportional(random, 3000)
     for _ in range(100):
         observed, predicted = proportional(random, plots)
-        lower, upper = Errors.of(observed, predicted[None]).bounds(unseen, 0.9)
+        lower, upper = IntervalCalibration.of(observed, predicted[None]).bounds(unseen, 0.9)
         covered.append((lower <= truth) & (truth <= upper))
     shares = np.mean(covered, axis=0)[np.argsort(unseen)]
     assert 0.88 < shares.mean() < 0.93
@@ -32,8 +32,10 @@ def test_intervals_cover_unseen_truth_in_every_third(plots):
 
 def test_untested_plots_are_passed_over_and_repeats_add_no_certainty():
     observed, predicted = proportional(np.random.default_rng(2), 30)
-    once = Errors.of(observed, predicted[None])
-    thrice = Errors.of(np.append(observed, 1e6), np.tile(np.append(predicted, np.nan), (3, 1)))
+    once = IntervalCalibration.of(observed, predicted[None])
+    thrice = IntervalCalibration.of(
+        np.append(observed, 1e6), np.tile(np.append(predicted, np.nan), (3, 1))
+    )
     np.testing.assert_allclose(thrice.bounds(predicted, 0.9), once.bounds(predicted, 0.9))
     assert thrice.highest_coverage == 29 / 31
 
@@ -42,6 +44,6 @@ def test_untested_plots_are_passed_over_and_repeats_add_no_certainty():
 def test_bounds_are_finite_and_hold_the_prediction_however_odd_the_errors(observed):
     levels = np.array([-3.0, 1.0, 50.0])
     for predicted in (np.array([observed]), np.zeros((1, len(observed)))):
-        lower, upper = Errors.of(np.array(observed), predicted).bounds(levels, 0.9)
+        lower, upper = IntervalCalibration.of(np.array(observed), predicted).bounds(levels, 0.9)
         assert np.isfinite([lower, upper]).all()
         assert ((lower <= levels) & (levels <= upper)).all()

@@ -7,8 +7,8 @@ from commands import python
 
 SCRIPT = """
 import logging
-from standwise.core.jit import kernel
-from standwise.core.runtime import running
+from standwise.core.execution.jit import kernel
+from standwise.core.execution.runtime import running
 
 logging.basicConfig(level="INFO")
 

@@ -6,8 +6,8 @@ from importlib.metadata import version
 import pytest
 from commands import ROOT
 
-from standwise.core.installing import install_advice
-from standwise.core.packages import PACKAGES, POINT_CLOUDS
+from standwise.core.environment.installing import install_advice
+from standwise.core.environment.packages import PACKAGES, POINT_CLOUDS
 
 
 def test_the_oldest_versions_are_those_that_pip_is_told():

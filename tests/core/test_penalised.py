@@ -5,16 +5,16 @@ from sklearn import linear_model
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from standwise.core.errors import InputError
-from standwise.core.folds import assign_folds
+from standwise.core.fitting.folds import assign_folds
 from standwise.core.learners.linear import LinearRegressor
 from standwise.core.learners.ridge import RidgeRegressor, ridge_path
 from standwise.core.linear.paths import lasso_path, scad_path
 from standwise.core.linear.products import Standardised
-from standwise.core.method import Method
 from standwise.core.selection.adaptive_lasso import AdaptiveLasso
 from standwise.core.selection.garrote import Garrote
 from standwise.core.selection.lasso import Lasso
 from standwise.core.selection.scad import Scad
+from standwise.core.validation.method import Method
 
 PENALTIES = np.geomspace(1, 1e-3, 40)
 

@@ -10,6 +10,8 @@ from rasters import features, read_raster, write_raster
 
 from models import STORED, trained
 from standwise.core.errors import Cancelled, InputError
+from standwise.core.execution.runtime import running
+from standwise.core.execution.tasks import single_threaded_blas
 from standwise.core.learners.catalog import LEARNERS
 from standwise.core.mapping import prediction
 from standwise.core.mapping.matching import match_predictors
@@ -19,8 +21,6 @@ from standwise.core.predictors.components import component_predictors
 from standwise.core.predictors.graph import Graph
 from standwise.core.predictors.predictor_set import PredictorSet, gather
 from standwise.core.predictors.textures.texture import texture_predictors
-from standwise.core.runtime import running
-from standwise.core.tasks import single_threaded_blas
 
 NAMES = ["x0", "x1", "x2"]
 

@@ -9,9 +9,9 @@ from statsmodels.stats.outliers_influence import variance_inflation_factor
 from standwise.core.linear.collinearity import Collinearity, exact_combinations
 from standwise.core.linear.products import Standardised
 from standwise.core.linear.screening import Verdict, screen
-from standwise.core.method import Method
 from standwise.core.selection.boruta import Boruta
 from standwise.core.selection.screened import Screened
+from standwise.core.validation.method import Method
 
 
 def vifs(X):

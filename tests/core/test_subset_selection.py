@@ -9,11 +9,11 @@ from statsmodels.stats.outliers_influence import variance_inflation_factor
 from standwise.core.errors import InputError
 from standwise.core.linear import branch_and_bound
 from standwise.core.linear.least_squares import COLLINEAR_NOTE, SCREENED_NOTE
-from standwise.core.method import Method
 from standwise.core.selection.aic import BackwardAic
 from standwise.core.selection.best_single import BestSingle
 from standwise.core.selection.best_subset import BestSubsetBic, BestSubsetCp
 from standwise.core.selection.stepwise import Stepwise
+from standwise.core.validation.method import Method
 
 SEARCHES = [Stepwise, BackwardAic, BestSubsetBic, BestSubsetCp]
 

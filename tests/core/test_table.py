@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from plot_tables import planted_frame
 
-from standwise.core.columns import labels, numbers
 from standwise.core.errors import InputError
-from standwise.core.export import as_typed, inert
 from standwise.core.names import split_among
-from standwise.core.table import MAX_PREDICTORS, prepare_table
-from standwise.core.validation.design import Validation
+from standwise.core.tables.columns import labels, numbers
+from standwise.core.tables.export import as_typed, escape_formulas
+from standwise.core.tables.plot_table import MAX_PREDICTORS, prepare_table
+from standwise.core.validation.splits import Validation
 
 
 @given(
@@ -46,7 +46,7 @@ def test_labels():
 
 @given(st.text("=+-@ a1", min_size=1))
 def test_exported_text_reads_back(text):
-    assert as_typed(inert(pd.DataFrame({"a": [text]}))["a"][0]) == text
+    assert as_typed(escape_formulas(pd.DataFrame({"a": [text]}))["a"][0]) == text
 
 
 def test_names_that_hold_separators():

@@ -7,8 +7,14 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from standwise.core.errors import Cancelled, InputError
-from standwise.core.runtime import check_cancelled, current_run, report_progress, running, stage
-from standwise.core.tasks import map_tasks
+from standwise.core.execution.runtime import (
+    check_cancelled,
+    current_run,
+    report_progress,
+    running,
+    stage,
+)
+from standwise.core.execution.tasks import map_tasks
 
 
 def until_stopped():

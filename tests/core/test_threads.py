@@ -4,8 +4,8 @@ import threading
 
 from commands import python
 
-from standwise.core.runtime import running
-from standwise.core.tasks import map_tasks
+from standwise.core.execution.runtime import running
+from standwise.core.execution.tasks import map_tasks
 
 
 def test_batches_reuse_their_threads():

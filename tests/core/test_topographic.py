@@ -64,7 +64,7 @@ def test_flat_ground_and_a_wrong_sun_change_nothing(correct, log):
     band = np.float32(0.1 + 0.3 * hills(10)[1])
     np.testing.assert_array_equal(correct({"nir": band}, height=0)["nir"], band)
     np.testing.assert_array_equal(correct({"nir": band}, azimuth=AZIMUTH + 180)["nir"], band)
-    assert len(log.warnings) == 2
+    assert [warning[:14] for warning in log.warnings] == ["Left unchanged"]
 
 
 def test_an_elevation_model_of_another_place_is_refused(correct):

@@ -9,12 +9,12 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from models import trained
 from standwise.core.errors import FitError
-from standwise.core.features import Features
 from standwise.core.mapping.training import optimistic_scores, train
-from standwise.core.method import Method
-from standwise.core.table import prepare_table
+from standwise.core.tables.features import Features
+from standwise.core.tables.plot_table import prepare_table
 from standwise.core.validation.comparison import compare
-from standwise.core.validation.design import Validation
+from standwise.core.validation.method import Method
+from standwise.core.validation.splits import Validation
 
 
 def test_selecting_first_flatters_noise_and_the_nested_score_does_not():
@@ -38,7 +38,7 @@ def test_predictions_are_one_repeats_and_stand_in_the_source_rows():
     table = prepare_table(source, "agb", ["a", "b"])
     training = trained(table, repeats=3)
     plots = training.predicted_plots(Features(source)).table
-    folds = PredefinedSplit(training.design.folds[0])
+    folds = PredefinedSplit(training.plan.folds[0])
     expected = cross_val_predict(LinearRegression(), table.X, table.y, cv=folds)
     np.testing.assert_allclose(plots["predicted"].drop([3, 7]), expected)
     assert plots["predicted"][[3, 7]].isna().all()
@@ -47,9 +47,9 @@ def test_predictions_are_one_repeats_and_stand_in_the_source_rows():
 
 def test_a_comparisons_result_is_trained_on_its_own_columns_and_the_given_predictions():
     table = planted_table()
-    design = Validation(repeats=1).design(table)
-    result = compare(table, [Method("all", "linear")], design, {"some": [1, 4]}).results[0]
-    training = train(table, design, result, predictions=table.y[None] + 7)
+    plan = Validation(repeats=1).design(table)
+    result = compare(table, [Method("all", "linear")], plan, {"some": [1, 4]}).results[0]
+    training = train(table, plan, result, predictions=table.y[None] + 7)
     assert training.model.names == ["x1", "x4"]
     assert training.model.provenance.rmse == pytest.approx(7)
     np.testing.assert_allclose(training.model.interval(np.array([200.0]), 0.9), [[193], [200]])

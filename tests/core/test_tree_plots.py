@@ -4,9 +4,9 @@ import pytest
 from rasters import features
 
 from standwise.core.errors import InputError
-from standwise.core.features import Features
 from standwise.core.plots.tree_list import TreeList
 from standwise.core.plots.tree_plots import PlotSize, plot_totals
+from standwise.core.tables.features import Features
 
 TABLE = pd.DataFrame(
     {

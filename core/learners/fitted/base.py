@@ -26,7 +26,7 @@ class Fitted(Part, ABC):
         "svr": "svr:KernelFit",
         "knn": "knn:NeighboursFit",
         "blend": "blend:BlendFit",
-        "bent": "blend:BentFit",
+        "bent": "blend:HingeFit",
         "cone": "cone:ConeFit",
     }
 

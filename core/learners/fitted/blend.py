@@ -14,21 +14,21 @@ from .linear import LinearFit
 _MOST_MEMBERS = 16
 
 
-def with_bends(X: Floats, knots: Floats) -> Floats:
+def with_hinges(X: Floats, knots: Floats) -> Floats:
     """The columns x, then min(x, lower knot), then max(x, upper knot).
 
-    >>> with_bends(np.array([[0.0], [5.0], [9.0]]), np.array([[2.0], [7.0]])).tolist()
+    >>> with_hinges(np.array([[0.0], [5.0], [9.0]]), np.array([[2.0], [7.0]])).tolist()
     [[0.0, 0.0, 7.0], [5.0, 2.0, 7.0], [9.0, 2.0, 9.0]]
     """
     return np.hstack([X, np.minimum(X, knots[0]), np.maximum(X, knots[1])])
 
 
 @dataclass(frozen=True, eq=False)
-class BentFit(Fitted):
+class HingeFit(Fitted):
     """A sum of lines, one for each predictor, whose slopes may change at two knots."""
 
     knots: Floats
-    equation: LinearFit  # on the columns of `with_bends`
+    equation: LinearFit  # on the columns of `with_hinges`
 
     def __post_init__(self) -> None:
         require_array(self.knots, np.float64, (2, None), "knots")
@@ -42,8 +42,8 @@ class BentFit(Fitted):
         """Reads only the predictors with a slope, which the Lasso keeps few."""
         slopes = self.equation.coefficients.reshape(3, -1)
         used = slopes.any(axis=0)
-        bent = with_bends(X[:, used], self.knots[:, used])
-        return self.equation.intercept + bent @ slopes[:, used].ravel()
+        hinged = with_hinges(X[:, used], self.knots[:, used])
+        return self.equation.intercept + hinged @ slopes[:, used].ravel()
 
 
 @dataclass(frozen=True, eq=False)

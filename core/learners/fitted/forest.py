@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ...arrays import Array, Floats
-from ...forest.sieve import Sieve, worth_sieving
+from ...forest.bitset import BitsetForest, bitsets_pay
 from ...forest.walk import Trees, branches_are_sound, walk_trees
 from ...records import require
 from .base import Fitted, require_array
@@ -52,7 +52,7 @@ class ForestFit(Fitted):
             f"The forest needs {self.predictors} predictors, but got {X.shape[1]}.",
         )
         trees = self._trees
-        totals = self._sieve.totals(X) if worth_sieving(trees, len(X)) else walk_trees(trees, X)
+        totals = self._bitsets.totals(X) if bitsets_pay(trees, len(X)) else walk_trees(trees, X)
         return self.offset + self.scale * (totals / len(self.sizes))
 
     @property
@@ -60,5 +60,5 @@ class ForestFit(Fitted):
         return Trees(self.sizes, self.feature, self.value, self.child)
 
     @cached_property
-    def _sieve(self) -> Sieve:
-        return Sieve.of(self._trees, self.predictors)
+    def _bitsets(self) -> BitsetForest:
+        return BitsetForest.of(self._trees, self.predictors)

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from ...arrays import Floats
+from ...execution.runtime import check_cancelled
 from ...records import require
-from ...runtime import check_cancelled
 from .base import Fitted, require_array
 from .nearest import PlotIndex
 from .scaling import Scaling

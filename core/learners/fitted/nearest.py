@@ -14,12 +14,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from ... import lanes
 from ...arrays import Floats, Integers
-from ...jit import fast_kernel, inline
+from ...execution import simd
+from ...execution.jit import fast_kernel, inline
 
-_LANES = lanes.LANES
-_BOX = 4 * _LANES
+_WIDTH = simd.SIMD_WIDTH
+_BOX = 4 * _WIDTH
 _NOBODY = 0x7F800000 << 32  # the candidate at an infinite distance
 
 
@@ -80,18 +80,18 @@ def _measure_boxes(query: Floats, low: Floats, high: Floats, gaps: Floats) -> No
 @inline
 def _measure_plots(query: Floats, values: Floats, box: int, squares: Floats) -> None:
     """The box's 64 sums stay in four vector registers until every predictor is added."""
-    a = b = c = d = lanes.spread(np.float32(0))
+    a = b = c = d = simd.spread(np.float32(0))
     for j in range(len(query)):
         start, value = (box * len(query) + j) * _BOX, query[j]
-        da = lanes.load(values, start) - value
-        db = lanes.load(values, start + _LANES) - value
-        dc = lanes.load(values, start + 2 * _LANES) - value
-        dd = lanes.load(values, start + 3 * _LANES) - value
+        da = simd.load(values, start) - value
+        db = simd.load(values, start + _WIDTH) - value
+        dc = simd.load(values, start + 2 * _WIDTH) - value
+        dd = simd.load(values, start + 3 * _WIDTH) - value
         a, b, c, d = a + da * da, b + db * db, c + dc * dc, d + dd * dd
-    lanes.store(squares, 0, a)
-    lanes.store(squares, _LANES, b)
-    lanes.store(squares, 2 * _LANES, c)
-    lanes.store(squares, 3 * _LANES, d)
+    simd.store(squares, 0, a)
+    simd.store(squares, _WIDTH, b)
+    simd.store(squares, 2 * _WIDTH, c)
+    simd.store(squares, 3 * _WIDTH, d)
 
 
 @inline

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats
+from ...execution.runtime import check_cancelled
 from ...records import require
-from ...runtime import check_cancelled
 from .base import Fitted, require_array
 from .scaling import Scaling
 

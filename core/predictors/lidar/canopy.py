@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...arrays import Floats, Integers
+from ...execution.runtime import warn
+from ...execution.tasks import map_tasks
 from ...files import PathLike
 from ...raster.grid import BLOCK, Grid, Window
 from ...raster.source import Source, describe, open_source
 from ...records import require
-from ...runtime import warn
-from ...tasks import map_tasks
 from ..bands import Band, height_band
 from ..graph import Graph
 from ..node import Compute, Node, Predictor, Tile

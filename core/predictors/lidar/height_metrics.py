@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Booleans, Floats, Integers
-from ...jit import inline, kernel
+from ...execution.jit import inline, kernel
 from ...records import require
 
 # No canopy is this tall, in m, and few stray returns are.

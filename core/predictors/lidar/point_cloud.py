@@ -13,13 +13,13 @@ import numpy as np
 
 from ...arrays import Array, Booleans, Floats, Integers
 from ...errors import InputError, OutputError
+from ...execution.jit import kernel
+from ...execution.runtime import info, warn
 from ...files import PathLike
-from ...jit import kernel
 from ...raster.crs import same_crs
 from ...raster.grid import BLOCK, Grid, Window
 from ...raster.source import Source
 from ...records import require
-from ...runtime import info, warn
 from ..bands import height_band
 from ..graph import Graph
 from .ground import ground_from_model, ground_from_returns

@@ -15,11 +15,11 @@ import numpy as np
 
 from ...arrays import Array, Booleans, Floats
 from ...errors import InputError
+from ...execution.runtime import current_run, info, report_progress, warn
 from ...files import PathLike
 from ...raster.crs import epsg, is_geographic, same_crs, to_metres
 from ...raster.grid import Grid
 from ...raster.heights import horizontal, metres_per_height_unit
-from ...runtime import current_run, info, report_progress, warn
 from .point_store import POINT
 
 _POINTS_A_CHUNK = 500_000

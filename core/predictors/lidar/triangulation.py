@@ -13,7 +13,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...arrays import Floats, Integers
-from ...jit import inline, kernel
+from ...execution.jit import inline, kernel
 
 _LATTICE_BITS = 21
 # Three far corners enclose everything, and are the first three vertices.

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...arrays import Floats
+from ...execution.runtime import info
 from ...raster.grid import Grid
 from ...records import require
-from ...runtime import info
 from ..bands import Band
 from ..graph import Graph
 from ..node import Compute, Node, Predictor, Tile

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...execution.runtime import info, warn
 from ...raster.grid import Grid
 from ...records import require
-from ...runtime import info, warn
 from ..formula import Formula
 from ..graph import Graph
 from ..node import Predictor

@@ -10,11 +10,11 @@ from typing import cast
 
 from ...catalog import find_key
 from ...errors import InputError
+from ...execution.runtime import info, warn
 from ...files import PathLike
 from ...names import listing, match_name, split_names
 from ...raster.grid import Grid
 from ...raster.source import Source
-from ...runtime import info, warn
 from ..bands import Band, read_bands
 from ..node import Node, Predictor
 from .scaling import ReflectanceBand, calibrated

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from ...catalog import find_key
 from ...errors import InputError
-from ...names import folded, listing
-from ...runtime import info, warn
+from ...execution.runtime import info, warn
+from ...names import listing, name_key
 from ..formula import Formula
 from ..formula_parser import split_formulas
 from ..node import Node, Predictor
@@ -42,9 +42,9 @@ def index_predictors(
         for name, text in split_formulas(formulas)
     ]
     if names is None:
-        taken = {folded(predictor.name) for predictor in (*image.bands, *own, *others)}
+        taken = {name_key(predictor.name) for predictor in (*image.bands, *own, *others)}
         taken |= {"fsr"} if irradiance is None else set()
-        names = builder.available([name for name in INDICES if folded(name) not in taken])
+        names = builder.available([name for name in INDICES if name_key(name) not in taken])
     keys = dict.fromkeys(find_key(INDICES, name, "index") for name in names)
     predictors = [Predictor(key, builder.required(key)) for key in keys] + own
     if predictors and image.optical and not image.is_reflectance:
@@ -68,7 +68,7 @@ class _Builder:
         """What a user means by a name: a band of the image, else a role, else an index."""
         bands = [band.name for band in self._image.bands]
         for spelling in (name, self._image.own_name(name)):
-            if folded(spelling) in map(folded, bands):
+            if name_key(spelling) in map(name_key, bands):
                 return self._image.node(spelling)
         key = find_key([*bands, *ROLES, *INDICES], name, "band or index")
         return self.required(key)

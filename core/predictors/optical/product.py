@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import cast
 
 from ...errors import InputError
+from ...execution.runtime import check_cancelled
 from ...names import listing, match_name
 from ...raster.grid import Grid
 from ...raster.source import Source, describe
 from ...records import Location, require
-from ...runtime import check_cancelled
 from ..bands import Band, read_bands
 from ..node import Predictor
 from .sensors import QUALITY_BANDS, SENSORS, band_code

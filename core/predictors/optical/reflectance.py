@@ -9,11 +9,11 @@ from typing import cast
 
 from ...catalog import find_key
 from ...errors import InputError
+from ...execution.runtime import info, stage
 from ...files import PathLike
-from ...names import folded, listing
+from ...names import listing, name_key
 from ...raster.source import Source, open_source, require_overlap
 from ...records import require
-from ...runtime import info, stage
 from ..bands import Band, read_bands
 from ..node import Predictor
 from ..predictor_set import PredictorSet
@@ -97,7 +97,7 @@ def _with_sensor(optics: Optics, metadata: Metadata | None) -> Optics:
         return optics
     info(f"Using the metadata '{metadata.file_name}'.")
     require(
-        folded(optics.sensor) in ("auto", metadata.sensor),
+        name_key(optics.sensor) in ("auto", metadata.sensor),
         f"'{metadata.file_name}' describes {SENSORS[metadata.sensor].title}, but SENSOR is "
         f"{optics.sensor}. Set it to auto, or move that file away if it is another scene's.",
     )

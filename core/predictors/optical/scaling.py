@@ -9,9 +9,9 @@ import numpy as np
 
 from ...arrays import Floats
 from ...errors import InputError
+from ...execution.runtime import info, warn
 from ...raster.grid import Grid, Window
 from ...raster.source import RasterInfo, describe
-from ...runtime import info, warn
 from ..bands import Band
 from ..graph import Graph
 

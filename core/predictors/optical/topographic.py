@@ -16,13 +16,13 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 from ...arrays import Floats
+from ...execution.runtime import info, stage, warn
+from ...execution.tasks import map_tasks, single_threaded_blas
 from ...files import PathLike
 from ...names import listing
 from ...raster.grid import Window
 from ...raster.source import Source, require_overlap
 from ...records import require
-from ...runtime import info, stage, warn
-from ...tasks import map_tasks, single_threaded_blas
 from ..bands import read_bands
 from ..formula import Formula
 from ..graph import Graph

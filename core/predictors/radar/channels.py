@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...errors import InputError
+from ...execution.runtime import info, stage, warn
 from ...names import listing
 from ...raster.grid import Grid
 from ...records import require
-from ...runtime import info, stage, warn
 from ..graph import Graph
 from ..node import Node, Predictor
 from .nodes import ComplexProduct

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...arrays import Floats
-from ...jit import kernel
+from ...execution.jit import kernel
 
 at = np.uintp  # an unsigned index spares numba its test for negative ones
 

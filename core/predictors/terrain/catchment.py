@@ -12,8 +12,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...arrays import Array, Floats, Integers
-from ...jit import kernel
-from ...runtime import check_cancelled
+from ...execution.jit import kernel
+from ...execution.runtime import check_cancelled
 
 # A cell's state. Values 0 to 7 say which neighbour the flood came from.
 _OUTLET, _DRY, _NO_DATA, _SHORE = 8, 9, 10, 16

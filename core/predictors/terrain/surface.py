@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...arrays import Floats
-from ...jit import inline, kernel
+from ...execution.jit import inline, kernel
 
 _Nine = tuple[float, float, float, float, float, float, float, float, float]
 

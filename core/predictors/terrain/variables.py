@@ -11,11 +11,11 @@ import numpy as np
 
 from ...arrays import Floats
 from ...catalog import find_key
+from ...execution.runtime import info
 from ...files import PathLike
 from ...raster.grid import Grid
 from ...raster.source import Source
 from ...records import require, require_choice
-from ...runtime import info
 from ..bands import height_band
 from ..graph import Graph
 from ..node import Compute, Node, Predictor, Tile

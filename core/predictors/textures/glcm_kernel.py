@@ -11,7 +11,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...arrays import Booleans, Floats, Integers
-from ...jit import inline, kernel
+from ...execution.jit import inline, kernel
 
 # Positions in `MEASURES`.
 MEAN, VARIANCE, STD, HOMOGENEITY, CONTRAST, DISSIMILARITY = range(6)

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from ...arrays import Floats
-from ...jit import kernel
+from ...execution.jit import kernel
 from ...records import require
 from ..node import Node, Tile
 from .catalog import MAX_LEVELS

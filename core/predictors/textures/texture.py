@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...catalog import find_key
+from ...execution.runtime import info, stage
 from ...raster.grid import Grid
 from ...records import require, require_choice
-from ...runtime import info, stage
 from ..graph import Graph
 from ..node import Compute, Node, Predictor
 from .catalog import CONVENTIONS, DEFAULT_MEASURES, MEASURES, QUANTISATION, Pairing

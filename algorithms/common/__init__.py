@@ -1,1 +1,0 @@
-"""What every algorithm shares: the base class, parameters, inputs, outputs and styles."""

@@ -1,0 +1,1 @@
+"""What makes a Processing algorithm. It knows no algorithm of ours."""

@@ -1,0 +1,171 @@
+"""One run of an algorithm: its values by name, and its outputs, which appear together or not."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import (
+    NULL,
+    QgsMapLayer,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingOutputLayerDefinition,
+    QgsProviderRegistry,
+)
+
+from ...core.catalog import Setting
+from ...core.errors import InputError, OutputError
+from ...core.execution.runtime import check_cancelled
+from ...core.files import final_folder, require_room, staged
+from ...core.names import listing
+from .declarations import Output, Parameter, Result
+from .styles import style_on_load
+
+if TYPE_CHECKING:
+    from ...core.raster.source import Source
+
+_SHAPEFILE = (".dbf", ".shx", ".prj", ".cpg")
+# Formats in which a file holds many layers.
+_CONTAINERS = (".gpkg", ".sqlite", ".xlsx", ".ods")
+
+
+class Call:
+    """`call["NAME"]` is a parameter's value, in the form that its factory states."""
+
+    def __init__(
+        self,
+        algorithm: QgsProcessingAlgorithm,
+        declared: Sequence[Parameter | Result],
+        values: dict[str, Any],
+        context: QgsProcessingContext,
+    ) -> None:
+        self.algorithm, self.values, self.context = algorithm, values, context
+        self.results: dict[str, Any] = {}
+        self.protected_layers: list[dict[str, Any]] = []
+        self._parameters = {p.name: p for p in declared if isinstance(p, Parameter)}
+        self._read: dict[str, Any] = {}
+        self._inputs: list[Path] = []
+        self._targets: list[Path] = []
+        self._drafts = ExitStack()
+        self._draft_paths: list[Path] = []
+        self._deferred: list[Callable[[], None]] = []
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._read:
+            parameter, given = self._parameters[name], self.given(name)
+            if isinstance(given, QgsProcessingOutputLayerDefinition):  # a batch wraps even a blank
+                given = given.sink.valueAsString(self.context.expressionContext())[0]
+            is_unset = given is None or given == NULL or given in ("", [], [""])
+            if is_unset and isinstance(parameter, Output) and not parameter.optional:
+                raise OutputError(f"Say where to write {name}.")
+            self._read[name] = parameter.unset if is_unset else parameter.read(self, name)
+        return self._read[name]
+
+    def get(self, name: str, absent: Any) -> Any:
+        """The value of a parameter that the algorithm may not have."""
+        return self[name] if name in self._parameters else absent
+
+    def settings(self, settings: Iterable[Setting]) -> dict[str, Any]:
+        """The values of `parameters.expert(settings)`, by the names that core uses."""
+        return {setting.name: self[setting.name.upper()] for setting in settings}
+
+    def given(self, name: str) -> Any:
+        value = self.values.get(name)
+        return self.algorithm.parameterDefinition(name).defaultValue() if value is None else value
+
+    def ask(self, form: str, name: str) -> Any:
+        """QGIS's own reading of a parameter: `parameterAs<form>`."""
+        return getattr(self.algorithm, f"parameterAs{form}")(self.values, name, self.context)
+
+    @contextmanager
+    def outputs_together(self) -> Iterator[None]:
+        """Read every parameter, so that faults show before the work; publish outputs after it."""
+        with self._drafts:
+            for name in sorted(
+                self._parameters, key=lambda n: isinstance(self._parameters[n], Output)
+            ):
+                self[name]
+            yield
+            check_cancelled()
+            self._check_drafts()
+            for publish in self._deferred:
+                publish()
+
+    def _check_drafts(self) -> None:
+        """All, before any is published. Only now are their companions, such as headers, known."""
+        for file in (file for draft in self._draft_paths for file in draft.parent.iterdir()):
+            _refuse_overwriting(self._inputs, [final_folder(file) / file.name])
+            require_room(file)
+
+    def defer(self, publish: Callable[[], None]) -> None:
+        """For an output that cannot be drafted: write it when all the work has succeeded."""
+        self._deferred.append(publish)
+
+    def draft(self, name: str, target: str) -> Path:
+        self.results[name] = target
+        return self.draft_in(Path(target).parent, Path(target).name)
+
+    def draft_in(self, folder: Path, file_name: str) -> Path:
+        target = folder / file_name
+        if any(target.resolve() == other.resolve() for other in self._targets):
+            raise OutputError(f"Two outputs are both '{target}'. Give each its own file.")
+        self._targets.append(target)
+        _refuse_overwriting(self._inputs, [target])
+        _refuse_losing_layers(target)
+        self._draft_paths.append(self._drafts.enter_context(staged(target)))
+        return self._draft_paths[-1]
+
+    def protect(self, path: Path) -> None:
+        """Mark a file as an input, which no output may replace."""
+        self._inputs.append(path)
+        _refuse_overwriting([path], self._targets)
+
+    def protect_raster(self, source: Source) -> None:
+        from ...core.raster.source import files_of
+
+        self.protect(Path(source.location))
+        # A predictor set may name a raster that is gone, and that this run does not need.
+        with suppress(InputError):
+            for file in files_of(source):
+                self.protect(file)
+
+    def protect_layer(self, layer: QgsMapLayer | None) -> None:
+        if layer:
+            parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+            self.protected_layers.append(parts)
+            if parts.get("path"):
+                path = Path(parts["path"])
+                for suffix in _SHAPEFILE if path.suffix.lower() == ".shp" else ():
+                    self.protect(path.with_suffix(suffix))
+                self.protect(path)
+
+    def style_on_load(self, name: str, target: str, style: str) -> None:
+        """Also stacks the layers as their outputs are declared, the first on top."""
+        if self.context.willLoadLayerOnCompletion(target):
+            details = self.context.layerToLoadOnCompletionDetails(target)
+            outputs = [output.name() for output in self.algorithm.outputDefinitions()]
+            details.layerSortKey = len(outputs) - outputs.index(name)
+            style_on_load(details, style)
+
+
+def _refuse_losing_layers(target: Path) -> None:
+    """An output replaces its whole file, so that file may hold only an earlier output."""
+    if target.suffix.lower() in _CONTAINERS and target.is_file():
+        layers = QgsProviderRegistry.instance().querySublayers(str(target))
+        names = {layer.name() for layer in layers} - {"layer_styles"}
+        # QGIS names a GeoPackage's layer after the file, up to the first dot.
+        own = {target.stem, target.name.partition(".")[0]}
+        if len(names) > 1 or (target.suffix.lower() == ".gpkg" and names - own):
+            raise OutputError(
+                f"'{target}' holds other layers, which would be lost: {listing(sorted(names), 5)}. "
+                "Write to a new file, or add a layer to this one with 'Save to GeoPackage'."
+            )
+
+
+def _refuse_overwriting(inputs: Sequence[Path], targets: Sequence[Path]) -> None:
+    for target in filter(Path.exists, targets):
+        if any(path.exists() and path.samefile(target) for path in inputs):
+            raise OutputError(f"'{target}' is an input of this run. Give the output another name.")

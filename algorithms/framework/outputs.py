@@ -1,0 +1,102 @@
+"""Output parameters. A file output reads as the path of a draft; see `Call.outputs_together`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingOutputRasterLayer,
+    QgsProcessingOutputVectorLayer,
+    QgsProcessingParameterFeatureSink,
+    QgsProcessingParameterFileDestination,
+    QgsProcessingParameterFolderDestination,
+    QgsProcessingParameterRasterDestination,
+)
+
+from .declarations import Output, Result, tr
+from .parameters import Kind
+
+if TYPE_CHECKING:
+    from .call import Call
+
+
+@dataclass(frozen=True)
+class FolderLayer(Result):
+    """A layer that an algorithm writes into its output folder, and that loads afterwards."""
+
+    file_name: str = ""
+    style: str = ""
+
+    def add_to(self, algorithm: QgsProcessingAlgorithm) -> None:
+        is_raster = self.file_name.endswith(".tif")
+        output = QgsProcessingOutputRasterLayer if is_raster else QgsProcessingOutputVectorLayer
+        algorithm.addOutput(output(self.name, tr(self.label)))
+
+    def draft(self, call: Call, folder: Path) -> Path:
+        target = str(folder / self.file_name)
+        if project := call.context.project():
+            details = QgsProcessingContext.LayerDetails(tr(self.label), project, self.name)
+            details.forceName = True
+            call.context.addLayerToLoadOnCompletion(target, details)
+            call.style_on_load(self.name, target, self.style)
+        return call.draft(self.name, target)
+
+
+def raster_output(name: str, label: str, help: str, style: str = "", **flags: Any) -> Output:
+    """`style` is a key of `styles.STYLES`, applied when the layer loads."""
+
+    def read(call: Call, name: str) -> Path:
+        target = call.ask("OutputLayer", name)
+        call.style_on_load(name, target, style)
+        return call.draft(name, target)
+
+    define = QgsProcessingParameterRasterDestination
+    return Output(name, label, help, define, read, **flags)
+
+
+def file_output(name: str, label: str, help: str, filter: str, **flags: Any) -> Output:
+    define = partial(QgsProcessingParameterFileDestination, fileFilter=filter)
+    return Output(
+        name, label, help, define, lambda c, n: c.draft(n, c.ask("FileOutput", n)), **flags
+    )
+
+
+def folder_output(name: str, label: str, help: str, **flags: Any) -> Output:
+    """Reads as the folder itself: get each file's draft from `call.draft_in`."""
+
+    def read(call: Call, name: str) -> Path:
+        call.results[name] = call.ask("FileOutput", name)
+        return Path(call.results[name])
+
+    define = QgsProcessingParameterFolderDestination
+    return Output(name, label, help, define, read, **flags)
+
+
+def layer_output(name: str, label: str, help: str, extends: str = "", **flags: Any) -> Output:
+    """Reads as a function that takes `Features` or a data frame.
+
+    `extends` names the input layer whose features it holds, if it is not a table of its own.
+    """
+
+    def read(call: Call, name: str) -> Any:
+        from .tables import feature_writer
+
+        return feature_writer(call, name, extends)
+
+    define = partial(QgsProcessingParameterFeatureSink, type=Kind.Vector)
+    return Output(name, label, help, define, read, **flags)
+
+
+# Write it with `core.report.page.write_page`.
+REPORT = file_output(
+    "REPORT",
+    "Report",
+    "One self-contained page, conclusion first.",
+    "HTML files (*.html)",
+    optional=True,
+).but(made_by_default=True)

@@ -1,0 +1,144 @@
+"""From the values of QGIS parameters to the plain values that core takes."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from qgis.core import QgsGeometry, QgsMapLayer, QgsProviderRegistry, QgsRasterLayer
+
+from ...core.errors import InputError
+from ...core.names import match_name, split_among, split_names
+
+if TYPE_CHECKING:
+    from ...core.raster.source import Source
+    from ...core.tables.features import Features
+    from .call import Call
+
+_LARGEST = 3e38
+
+
+def raster(call: Call, name: str) -> Source:
+    return _source(call, name, call.ask("RasterLayer", name))
+
+
+def amounts(call: Call, name: str) -> Source:
+    """A raster such as a canopy or a map, in which even a border of zeros is data."""
+    return _source(call, name, call.ask("RasterLayer", name), zeros_are_data=True)
+
+
+def rasters(call: Call, name: str, zeros_are_data: bool = False) -> list[Source]:
+    return [_source(call, name, layer, zeros_are_data) for layer in call.ask("LayerList", name)]
+
+
+def bands(call: Call, name: str) -> list[int]:
+    try:
+        return [int(band) for listed in call.ask("Strings", name) for band in split_names(listed)]
+    except ValueError:
+        raise InputError(f"{name} takes band numbers, such as 3 or 3,4.") from None
+
+
+def features(call: Call, name: str) -> Features:
+    from ...core.tables.features import require_aligned_cells
+    from .tables import read_features
+
+    source = call.ask("Source", name)
+    if source is None:
+        raise _unreadable(call, name)
+    layer = call.ask("VectorLayer", name)
+    call.protect_layer(layer)
+    if layer and not re.search("skipLines=[1-9]|useHeader=No", layer.source(), re.I):
+        parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+        require_aligned_cells(Path(parts.get("path") or ""))
+    return read_features(source)
+
+
+def area(call: Call, name: str) -> Source | Features:
+    from .tables import read_features
+
+    layer = call.ask("Layer", name)
+    if layer is None or isinstance(layer, QgsRasterLayer):
+        return _source(call, name, layer, zeros_are_data=True)
+    call.protect_layer(layer)
+    return read_features(layer)
+
+
+def extent(call: Call, name: str) -> Features:
+    import pandas as pd
+
+    from ...core.tables.features import Features
+
+    rectangle = QgsGeometry.fromRect(call.ask("Extent", name)).densifyByCount(20)
+    crs = call.ask("ExtentCrs", name).toWkt()
+    return Features(pd.DataFrame(index=[0]), (bytes(rectangle.asWkb()),), crs)
+
+
+def columns(parent: str, call: Call, name: str) -> list[str]:
+    """QGIS splits at semicolons; a shell user types commas, which a real name may hold too."""
+    return split_among(call.ask("Strings", name), call[parent].table.columns)
+
+
+def path(call: Call, name: str) -> Path:
+    found = Path(call.ask("File", name))
+    call.protect(found)
+    return found
+
+
+def number(whole: bool, call: Call, name: str) -> float:
+    value = call.ask("Int" if whole else "Double", name)
+    if not math.isfinite(value):
+        raise InputError(f"{name} must be a finite number.")
+    return value
+
+
+def flag(call: Call, name: str) -> bool:
+    return call.ask("Boolean", name)
+
+
+def text(call: Call, name: str) -> str:
+    return call.ask("String", name)
+
+
+def choices(call: Call, name: str) -> list[str]:
+    """Read here because QGIS falls back on the default, in silence, for an unknown choice."""
+    options = call.algorithm.parameterDefinition(name).options()
+    given = call.given(name)
+    entries = given if isinstance(given, list | tuple) else [call.ask("String", name)]
+    typed = [part for entry in entries for part in split_names(str(entry))]
+    return list(dict.fromkeys(options[match_name(t, options, f"{name} choice")] for t in typed))
+
+
+def _source(
+    call: Call, name: str, layer: QgsMapLayer | None, zeros_are_data: bool = False
+) -> Source:
+    from ...core.raster.source import open_source
+
+    if not isinstance(layer, QgsRasterLayer):
+        raise _unreadable(call, name)
+    if layer.providerType() != "gdal":
+        raise InputError(
+            f"'{layer.name()}' is a {layer.providerType()} layer, not a raster file of measured "
+            "values. Export it as a GeoTIFF of raw data, or download the imagery itself."
+        )
+    source = open_source(layer.source(), zeros_are_data or bool(_own_nodata(layer)))
+    source = replace(source, nodata=source.nodata + _own_nodata(layer))
+    if layer.crs() != layer.dataProvider().crs():
+        source = replace(source, crs=layer.crs().toWkt())
+    call.protect_raster(source)
+    return source
+
+
+def _own_nodata(layer: QgsRasterLayer) -> tuple[tuple[int, float, float], ...]:
+    """Nodata set in the layer's properties. An open end is NaN there."""
+    return tuple(
+        (band, max(-_LARGEST, span.min()), min(_LARGEST, span.max()))
+        for band in range(1, layer.bandCount() + 1)
+        for span in layer.dataProvider().userNoDataValues(band)
+    )
+
+
+def _unreadable(call: Call, name: str) -> InputError:
+    return InputError(f"Cannot open {name}: '{call.given(name)}'. Check the path and the format.")

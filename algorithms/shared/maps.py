@@ -1,0 +1,61 @@
+"""The parameters of the algorithms that map a model."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ...core.mapping import catalog
+from ..framework import parameters as p
+from ..framework.call import Call
+from ..framework.outputs import raster_output
+
+if TYPE_CHECKING:
+    from ...core.predictors.masks import Area
+
+MASK = p.area(
+    "MASK",
+    "Forest mask",
+    "Polygons, or a raster that is 0 or nodata where nothing is to be mapped.",
+    optional=True,
+)
+MASK_CLASSES = p.names(
+    "MASK_CLASSES",
+    "Forest classes in the mask",
+    "If the mask is land cover, the classes to map, such as 41,42,43. Empty maps all but 0.",
+    optional=True,
+)
+COVERAGE = p.number(
+    "COVERAGE",
+    "Coverage of the prediction interval (%)",
+    "The share of true values that should lie between the bounds.",
+    100 * catalog.COVERAGE,
+    50,
+    99,
+    advanced=True,
+)
+MAP = raster_output(
+    "OUTPUT", "Predicted map", "The predicted response, in its own units.", "biomass"
+)
+INTERVAL = raster_output(
+    "INTERVAL",
+    "Prediction interval",
+    "The bands lower and upper, calibrated on the errors at held-out plots.",
+    "biomass",
+    optional=True,
+)
+APPLICABILITY = raster_output(
+    "APPLICABILITY",
+    "Area of applicability",
+    "The band dissimilarity is a pixel's distance to the most similar plot. The band inside is 1 "
+    "where the validated accuracy holds, and 0 elsewhere.",
+    "uncertainty",
+    optional=True,
+)
+
+
+def forest_mask(call: Call) -> Area | None:
+    if not call["MASK_CLASSES"]:
+        return call["MASK"]
+    from ...core.predictors.masks import only_classes
+
+    return only_classes(call["MASK"], call["MASK_CLASSES"])

@@ -1,0 +1,153 @@
+"""The parameters that selecting, comparing and training share, and their reading."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ...core.learners.catalog import LEARNERS
+from ...core.mapping.catalog import MODEL_FILES
+from ...core.selection.catalog import SCREENING, SELECTORS
+from ...core.validation import catalog
+from ..framework import parameters as p
+from ..framework.call import Call
+from ..framework.outputs import file_output
+
+if TYPE_CHECKING:
+    from ...core.tables.plot_table import PlotTable
+    from ...core.validation.splits import SplitPlan, Validation
+
+TABLE = p.layer(
+    "TABLE",
+    "Plot table",
+    "A row for each plot, such as the output of 'Sample predictors at plots'.",
+)
+# Without a suggestion, a dialog starts on the first column, which is usually the plots' ids.
+RESPONSE = p.field(
+    "RESPONSE",
+    "Column to model (biomass, volume, …)",
+    "The response: what was measured at each plot. Per hectare, for totals to make sense.",
+    "TABLE",
+).but(suggested="agb_mg_ha")
+PREDICTORS = p.fields(
+    "PREDICTORS",
+    "Predictors",
+    "The columns to choose from. Empty takes those that 'Sample predictors at plots' added.",
+    "TABLE",
+    optional=True,
+)
+GROUP = p.field(
+    "GROUP",
+    "Column of plot clusters",
+    "Plots with the same value, such as a cluster or a stand, are held out together.",
+    "TABLE",
+    optional=True,
+)
+STRATUM = p.field(
+    "STRATUM",
+    "Column of strata",
+    "Classes such as species. Gives the accuracy in each, for one pooled model and for a model "
+    "of its own.",
+    "TABLE",
+    optional=True,
+    advanced=True,
+)
+VALIDATION = p.choice(
+    "VALIDATION",
+    "Validation",
+    "How plots are held out to measure the accuracy.",
+    catalog.VALIDATIONS,
+    "auto",
+).but(meanings=catalog.VALIDATIONS)
+FOLDS = p.integer(
+    "FOLDS",
+    "Folds",
+    "The parts that the plots are split into.",
+    catalog.FOLDS,
+    2,
+    catalog.MAX_FOLDS,
+)
+REPEATS = p.integer(
+    "REPEATS",
+    "Repeats",
+    "How often the plots are split afresh. More repeats give steadier scores and take longer.",
+    catalog.REPEATS,
+    1,
+    catalog.MAX_REPEATS,
+)
+TEST_SHARE = p.number(
+    "TEST_SHARE",
+    "Hold-out: share of the plots tested",
+    "The other plots train the model.",
+    catalog.TEST_SHARE,
+    0.01,
+    0.99,
+    advanced=True,
+)
+AREA = p.area(
+    "AREA",
+    "Area to be mapped",
+    "Polygons, or a mask raster. Spatial validation holds plots out as far from the others as "
+    "this area lies from them. Empty takes the hull of the plots.",
+    optional=True,
+    advanced=True,
+)
+SEED = p.integer(
+    "SEED", "Random seed", "The same seed gives the same result.", 0, 0, 2**31 - 1, advanced=True
+)
+
+SELECTOR = p.choice(
+    "SELECTOR",
+    "Selector (chooses the predictors)",
+    "The help panel explains each.",
+    SELECTORS,
+    "lasso",
+).but(meanings={key: row.description for key, row in SELECTORS.items()})
+LEARNER = p.choice(
+    "LEARNER", "Learner (the kind of model)", "The help panel explains each.", LEARNERS, "forest"
+).but(meanings={key: row.description for key, row in LEARNERS.items()})
+SELECTED = p.Result("SELECTED", "Selected predictors")
+SCORES = (
+    p.Result("R2", "R² on held-out plots", is_number=True),
+    p.Result("RMSE", "RMSE on held-out plots", is_number=True),
+)
+MODEL = file_output("MODEL", "Model", "For 'Apply model'.", MODEL_FILES)
+
+_ENTRIES = (*SELECTORS.values(), *LEARNERS.values())
+SETTINGS = (*SCREENING, *(setting for row in _ENTRIES for setting in row.settings))
+
+TABLE_PARAMETERS = (TABLE, RESPONSE, PREDICTORS)
+VALIDATION_PARAMETERS = (VALIDATION, FOLDS, REPEATS, GROUP, TEST_SHARE, AREA, SEED)
+EXPERT_PARAMETERS = tuple(p.expert(SETTINGS))
+
+
+def read_plots(call: Call) -> tuple[PlotTable, Validation]:
+    """The clean table and the validation asked for. A parameter not declared takes its default."""
+    from ...core.mapping.plot_inputs import plot_inputs
+    from ...core.validation.splits import Validation
+
+    asked = Validation(
+        call.get("VALIDATION", "auto"),
+        call.get("FOLDS", catalog.FOLDS),
+        call.get("REPEATS", catalog.REPEATS),
+        call["SEED"],
+        call.get("TEST_SHARE", catalog.TEST_SHARE),
+    )
+    return plot_inputs(
+        call["TABLE"],
+        call["RESPONSE"],
+        call["PREDICTORS"],
+        asked,
+        group=call["GROUP"],
+        stratum=call.get("STRATUM", ""),
+        area=call.get("AREA", None),
+    )
+
+
+def table_and_plan(call: Call) -> tuple[PlotTable, SplitPlan]:
+    table, validation = read_plots(call)
+    return table, validation.design(table)
+
+
+def method_settings(call: Call) -> dict[str, Any]:
+    """The values of EXPERT_PARAMETERS, for `Method`."""
+    return call.settings(SETTINGS)

@@ -1,0 +1,1 @@
+"""The packages that Standwise needs, and how to install them."""

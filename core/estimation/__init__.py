@@ -1,0 +1,1 @@
+"""The area that an estimate is for, its zones, and their means and totals."""

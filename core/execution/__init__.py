@@ -1,0 +1,1 @@
+"""How work runs: progress and cancelling, threads and Dask, compiled kernels."""

@@ -1,0 +1,1 @@
+"""What selectors and learners share: the scikit-learn base class, and folds for tuning."""

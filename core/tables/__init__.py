@@ -1,0 +1,1 @@
+"""Layers and tables as users bring them, and the clean table that modelling works on."""

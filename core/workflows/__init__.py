@@ -1,0 +1,1 @@
+"""Whole jobs in one call. Each step is another package's."""
