@@ -27,6 +27,7 @@ WORDS = [*ARITY, *"(),;=\"'.\n\0 é٣²_", "red", "0", "1e38", "1e999", "9" * 40
 WHOLE = [-1, 0, 1, 2, 3, 4, 5, 7, 45, 51, 99, 256, 257, 4000, 10**6, 2**31, 2**62, -(2**62)]
 REAL = [0.0, -1.0, 0.5, 1e-9, 1e-150, 5e-324, 89.999, 1e4, 1e9, 3e38, 1e150, 1e308, -1e308]
 TEXT = ["", " ", ".", "\0", "é" * 2000, "\ud800", "data", "wetness", "envi", "entropy", "majority"]
+CONTAINERS = ["{}", "GTIFF_DIR:1:{}", "GPKG:{}:a", 'NETCDF:"{}":a', "/vsizip/{}/a", "/vsigzip/{}"]
 OTHER = [None, True, False, 10**30, float("nan"), [], {}, [[]]]
 
 
@@ -103,7 +104,22 @@ def predictor_sets(folder):
     return attempt
 
 
-TARGETS = {"formulas": formulas, "models": models, "predictor_sets": predictor_sets}
+def locations(folder):
+    """A set whose raster is named a little wrongly, as a file or inside a container."""
+    valid, path = project(folder)[0].read_text(encoding="utf-8"), folder / "damaged.json"
+
+    def attempt(random):
+        name, at = "data/image.tif", random.integers(15)
+        name = name[:at] + _pick(["", "", "g", "./", " "], random) + name[at + random.integers(2) :]
+        location = json.dumps(_pick(CONTAINERS, random).format(name))
+        path.write_text(valid.replace('"data/image.tif"', location), encoding="utf-8")
+        graph = load_predictors(path).select(["band"]).graph()
+        assert len(graph.compute(graph.grid.window)) == 1
+
+    return attempt
+
+
+TARGETS = {each.__name__: each for each in (formulas, models, predictor_sets, locations)}
 
 
 def unpack(path):

@@ -141,8 +141,13 @@ class Algorithm(QgsProcessingAlgorithm):
         except Exception:
             if not (message := missing_packages_message(self.needs, load=True)):
                 raise
-        # Raised out here, so that the user sees the message and no traceback.
-        raise QgsProcessingException(message)
+        # QGIS never frees this exception. A traceback would keep every caller's layers open until
+        # Python exits, and closing one after `exitQgis` crashes. A bare `raise` adds no traceback.
+        try:
+            raise QgsProcessingException(message)
+        except QgsProcessingException as refusal:
+            refusal.__traceback__ = refusal.__context__ = None
+            raise
 
     def _with_labels(self, message: str) -> str:
         """Core names a parameter as a script does, but a dialog shows only its label."""

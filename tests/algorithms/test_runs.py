@@ -6,7 +6,7 @@ import numpy as np
 import processing
 import pytest
 from osgeo import gdal, ogr
-from qgis.core import QgsProcessingException, QgsProcessingFeedback
+from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsRasterLayer
 from rasters import features, read_raster, write_features, write_raster
 from scenes import forest, write_sentinel2
 
@@ -63,6 +63,7 @@ def test_no_output_replaces_a_part_of_a_raster(run, refused, tmp_path, dem):
     inner, outer, stored = (str(tmp_path / name) for name in ("a.vrt", "b.vrt", "set.json"))
     gdal.BuildVRT(inner, [dem]).FlushCache()
     gdal.BuildVRT(outer, [inner]).FlushCache()
+    QgsRasterLayer(outer)  # QGIS notes a VRT's statistics in the VRT itself
     refused("is an input", "terrain", DEM=outer, OUTPUT=dem)
     run("definepredictors", RASTERS=[outer], OUTPUT=stored)
     refused("is an input", "writepredictors", PREDICTOR_SET=stored, OUTPUT=dem)
