@@ -9,7 +9,8 @@ class PointCloudMetrics(Algorithm):
 
     The grid and the plots get the same metrics under the same names: train a model on the plots,
     then apply it to the grid. Names and definitions follow lidR. Cells and plots may straddle
-    files. Returns marked as noise or withheld are left out.
+    files. Returns marked as noise or withheld are left out, and so are those that one tile repeats
+    from another.
 
     A cell or plot without returns has n = 0 and no other values. n and point_density describe the
     survey rather than the forest, so they are not offered as predictors.
@@ -25,24 +26,43 @@ class PointCloudMetrics(Algorithm):
             p.file(
                 "INPUT",
                 "Point cloud",
-                "A LAS or LAZ file, or the path of a folder of them.",
-                "Point clouds (*.las *.laz *.LAS *.LAZ);;All files (*)",
+                "A LAS or LAZ file, a virtual point cloud, or the path of a folder of files.",
+                "Point clouds (*.las *.laz *.vpc *.LAS *.LAZ);;All files (*)",
             ),
             p.flag(
                 "WHOLE_FOLDER",
                 "Use every point cloud in that file's folder",
-                "For a survey in tiles. They must not repeat each other's returns in buffers.",
+                "For a survey in tiles, with or without buffers.",
             ),
             p.choice(
                 "GROUND",
                 "Ground",
                 "classified: heights are measured from the ground and water returns. none: the "
-                "cloud holds heights above the ground already. auto tells which from the returns.",
-                ["auto", "classified", "none"],
+                "cloud holds heights above the ground already. auto tells which from the returns. "
+                "dem: the elevation model is right, even if no return reaches it.",
+                ["auto", "classified", "none", "dem"],
                 "auto",
             ),
             p.raster("DEM", "Elevation model", "If given, this is the ground.", optional=True),
+            p.names(
+                "EXCLUDE_CLASSES",
+                "Classes to leave out",
+                "Such as 6,14 for buildings and wires. Noise (7 and 18) is always left out.",
+                optional=True,
+            ),
             *heights.METRIC_SETTINGS,
+            heights.HEIGHT_UNIT.but(
+                name="DEM_UNIT",
+                label="Unit of the elevation model",
+                help="auto takes it from the model's coordinate system, or from the cloud.",
+            ),
+            p.crs(
+                "CRS",
+                "Coordinate system of the cloud",
+                "In place of what the files say. Empty reads it from them.",
+                optional=True,
+                advanced=True,
+            ),
             *heights.METRIC_OUTPUTS,
         ]
 
@@ -52,12 +72,24 @@ class PointCloudMetrics(Algorithm):
 
         metrics, plots = heights.metrics_and_plots(call)
         path = call["INPUT"]
+        is_tile = path.is_file() and path.suffix.lower() != ".vpc"
         survey = open_survey(
-            path.parent if call["WHOLE_FOLDER"] and path.is_file() else path, call["HEIGHT_UNIT"]
+            path.parent if call["WHOLE_FOLDER"] and is_tile else path,
+            call["HEIGHT_UNIT"],
+            call["CRS"],
+            call["EXCLUDE_CLASSES"],
+            plots.features.crs if plots else "",
         )
         for file in survey.files:
             call.protect(file)
         measured = cloud_metrics(
-            survey, metrics, call["OUTPUT"], call["CELL_SIZE"], plots, call["GROUND"], call["DEM"]
+            survey,
+            metrics,
+            call["OUTPUT"],
+            call["CELL_SIZE"],
+            plots,
+            call["GROUND"],
+            call["DEM"],
+            call["DEM_UNIT"],
         )
         heights.hand_back_plots(call, metrics, measured)

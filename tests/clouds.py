@@ -30,11 +30,18 @@ def on_slope(returns):
     return raised
 
 
-def write_cloud(path, returns, crs=32633, point_format=6):
+def write_cloud(path, returns, crs=32633, point_format=6, keys=None):
+    """`crs` is an EPSG code or WKT; `keys` are GeoTIFF keys, written in its place."""
     header = laspy.LasHeader(point_format=point_format, version="1.4")
     header.scales, header.offsets = np.full(3, 0.01), np.array([LEFT, BOTTOM, 0.0])
-    if crs:
-        header.vlrs.append(laspy.vlrs.known.WktCoordinateSystemVlr(epsg(crs)))
+    if keys:
+        entries = [(1, 1, 0, len(keys)), *((key, 0, 1, keys[key]) for key in sorted(keys))]
+        directory = np.array(entries, "<u2").tobytes()
+        header.vlrs.append(laspy.VLR("LASF_Projection", 34735, "", directory))
+    elif crs:
+        header.vlrs.append(
+            laspy.vlrs.known.WktCoordinateSystemVlr(crs if isinstance(crs, str) else epsg(crs))
+        )
         header.global_encoding.wkt = True
     cloud = laspy.LasData(header)
     cloud.x, cloud.y, cloud.z = returns[:, :3].T

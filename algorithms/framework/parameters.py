@@ -13,6 +13,7 @@ from qgis.core import (
     Qgis,
     QgsProcessingParameterBand,
     QgsProcessingParameterBoolean,
+    QgsProcessingParameterCrs,
     QgsProcessingParameterEnum,
     QgsProcessingParameterExtent,
     QgsProcessingParameterFeatureSource,
@@ -75,6 +76,11 @@ def area(name: str, label: str, help: str, **flags: Any) -> Parameter:
 def extent(name: str, label: str, help: str, **flags: Any) -> Parameter:
     """Reads as `Features` with one rectangle."""
     return Parameter(name, label, help, QgsProcessingParameterExtent, reading.extent, **flags)
+
+
+def crs(name: str, label: str, help: str, **flags: Any) -> Parameter:
+    """Reads as WKT."""
+    return Parameter(name, label, help, QgsProcessingParameterCrs, reading.crs, "", **flags)
 
 
 def field(

@@ -76,6 +76,15 @@ def extent(call: Call, name: str) -> Features:
     return Features(pd.DataFrame(index=[0]), (bytes(rectangle.asWkb()),), crs)
 
 
+def crs(call: Call, name: str) -> str:
+    system = call.ask("Crs", name)
+    if system.isValid():
+        return system.toWkt()
+    if isinstance(call.given(name), str):
+        raise InputError(f"{name} is no coordinate system. Give one such as EPSG:32633.")
+    return ""  # as a dialog leaves it
+
+
 def columns(parent: str, call: Call, name: str) -> list[str]:
     """QGIS splits at semicolons; a shell user types commas, which a real name may hold too."""
     return split_among(call.ask("Strings", name), call[parent].table.columns)

@@ -13,11 +13,13 @@ from itertools import islice
 import numpy as np
 
 from ..arrays import Array, Booleans, Floats
-from ..execution.runtime import check_cancelled, stage
+from ..execution.runtime import check_cancelled, info, stage
 from ..execution.tasks import map_tasks
 from ..files import PathLike
+from ..predictors.lidar.ground import Ground
+from ..predictors.lidar.height_checks import check_heights
 from ..predictors.lidar.height_metrics import HeightMetrics
-from ..predictors.lidar.point_cloud import GROUND_MARGIN, PointCloud, report_heights, sorted_cloud
+from ..predictors.lidar.point_cloud import GROUND_MARGIN, PointCloud, WrongExtent, sorted_cloud
 from ..predictors.lidar.survey import Survey
 from ..raster.coverage import boxes_of, contains, pixel_edges, touching
 from ..raster.grid import BLOCK, Window
@@ -48,12 +50,52 @@ def cloud_metrics(
     plots: HeightPlots | None = None,
     ground: str = "auto",
     dem: Source | PathLike | None = None,
+    dem_unit: str = "auto",
 ) -> Features | None:
     """Write the cells' metrics to `output`, if given, and return the `plots` with theirs.
 
-    Heights are measured from the `dem`, or else as `ground` says: from the `classified` returns,
-    from zero (`none`), or from whichever of the two the returns suggest (`auto`).
+    Parameters
+    ----------
+    survey : Survey
+        From `open_survey`.
+    metrics : HeightMetrics
+        The cut-off and the cover height.
+    output : path, optional
+        The raster to write.
+    cell_size : float, optional
+        In m. By default cells are as large as the plots, or 20 m wide.
+    plots : HeightPlots, optional
+        The plots to measure.
+    ground : {"auto", "classified", "none", "dem"}
+        Without a `dem`, heights are measured from the `classified` returns, from zero (`none`), or
+        from whichever of the two the returns suggest (`auto`). `dem` trusts the elevation model
+        even where no return reaches it, as under a closed canopy in a cloud from photographs.
+    dem : Source or path, optional
+        An elevation model. If given, it is the ground.
+    dem_unit : {"auto", "m", "dm", "cm", "ft"}
+        The unit of its heights.
+
+    Returns
+    -------
+    Features or None
+        The plots with their metrics, if plots were given.
     """
+    settings = (metrics, output, cell_size, plots, Ground(ground, dem, dem_unit))
+    try:
+        return _cloud_metrics(survey, *settings)
+    except WrongExtent:
+        info("A header states too small an extent, so the files are measured and read again.")
+        return _cloud_metrics(survey.with_true_boxes(), *settings)
+
+
+def _cloud_metrics(
+    survey: Survey,
+    metrics: HeightMetrics,
+    output: PathLike | None,
+    cell_size: float | None,
+    plots: HeightPlots | None,
+    ground: Ground,
+) -> Features | None:
     table = HeightTable(plots, survey.crs, metrics) if plots else None
     grid = survey.grid(cell_size_for(table, cell_size))
     outlines = table.outlines(grid) if table else []
@@ -65,7 +107,7 @@ def cloud_metrics(
         cloud = stack.enter_context(sorted_cloud(survey, grid))
         with stage("Reading the returns", 0, 0.6):
             files = np.ones(len(survey.files), bool) if output else _files_near(outlines, survey)
-            cloud.load(files, ground, dem)
+            cloud.load(files, ground)
         tiles = {tile: cloud.windows(tile) for tile in grid.window.split(BLOCK, BLOCK)}
         reached = {w: touching(boxes, w).tolist() for windows in tiles.values() for w in windows}
         windows = [window for window in reached if output or reached[window]]
@@ -84,7 +126,7 @@ def cloud_metrics(
                         whole = np.concatenate(waiting.pop(plot))
                         table.rows[plot] = _rows(metrics, whole, np.zeros(len(whole)), 1, survey)
                         table.valid[plot] = _surveyed_share(outlines[plot], whole, survey)
-        report_heights(tally)
+        check_heights(tally, survey, ground)
         return table.features(grid, with_density=True) if table else None
 
 

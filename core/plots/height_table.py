@@ -22,6 +22,8 @@ from .sampled import plot_cells, with_predictors
 
 _USUAL_CELL_SIZE = 20.0
 _TOLERATED_AREA_RATIO = 2
+# A plot of which less is covered is not described by that part.
+_LEAST_COVERED = 1 / 3
 _CELL = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 
 
@@ -57,22 +59,27 @@ class HeightTable:
     def features(self, grid: Grid, with_density: bool = False) -> Features:
         """Counts stand before `sw_cell`: they tell of the survey, so no model should use them."""
         counts = self.rows[:, 0].astype(int)
-        if not counts.any():
+        described = (counts > 0) & (self.valid >= _LEAST_COVERED)
+        if not described.any():
             raise InputError(
                 "No plot has any heights. Check that the plots lie in the surveyed area, and that "
                 "each layer has the right coordinate system."
             )
-        if len(empty := np.flatnonzero(counts == 0)):
+        if len(empty := np.flatnonzero(~described)):
             warn(
-                f"{len(empty)} of {len(counts)} plots have no heights, and keep their rows with "
-                f"nulls: rows {listing(empty + 1)}."
+                f"{len(empty)} of {len(counts)} plots have heights on under a third of their area, "
+                f"and keep their rows with nulls: rows {listing(empty + 1)}."
             )
-        if len(partial := np.flatnonzero((counts > 0) & (self.valid < 0.9))):
-            warn(f"The data cover under 90% of the plots in rows {listing(partial + 1)}.")
+        if len(partial := np.flatnonzero(described & (self.valid < 0.9))):
+            warn(
+                f"The data cover under 90% of the plots in rows {listing(partial + 1)}. Their "
+                "metrics are those of the covered part, whose share is in sw_valid."
+            )
         survey = pd.DataFrame({"n": counts})
         if with_density:
             survey["point_density"] = counts / np.where(self.areas > 0, self.areas, np.nan)
         predictors = pd.DataFrame(self.rows[:, 1:].astype(float), columns=self._names[1:])
+        predictors.loc[~described] = np.nan
         cells = plot_cells(self._footprints.centres, grid)
         # Added as the leading predictors, so that the plots' own namesakes are kept, then moved.
         columns = pd.concat([survey, predictors], axis=1)

@@ -95,9 +95,9 @@ def test_heights_from_the_ground_class_or_a_model(measure, tmp_path):
     np.testing.assert_allclose(measure(unclassified, dem=dem)[0]["zmean"], expected, atol=0.005)
     with pytest.raises(InputError, match="classified as ground"):
         measure(unclassified)
-    with pytest.raises(InputError, match="above the ground"):
+    with pytest.raises(InputError, match="not at zero"):
         measure(RETURNS, dem=dem)
-    with pytest.raises(InputError, match="above the ground"):
+    with pytest.raises(InputError, match="not at zero"):
         measure(on_slope(RETURNS), ground="none")
 
 
@@ -110,8 +110,10 @@ def test_noise_is_left_out_and_gaps_are_counted_as_empty(measure):
 
 
 def test_feet(measure, tmp_path):
-    cells, _ = measure(write_cloud(tmp_path / "feet.las", RETURNS, 2227, 1), cell_size=10)
-    assert np.nanmax(cells["zmax"]) == pytest.approx(Z.max() * 0.3048, rel=1e-5)
+    cells, _ = measure(
+        write_cloud(tmp_path / "feet.las", RETURNS * [1, 1, 3, 1, 1], 2227, 1), cell_size=10
+    )
+    assert np.nanmax(cells["zmax"]) == pytest.approx(3 * Z.max() * 0.3048, rel=1e-5)
     assert cells["point_density"][1, 1] == pytest.approx(3 / 0.3048**2, rel=0.05)
 
 

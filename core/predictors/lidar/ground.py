@@ -2,16 +2,51 @@
 
 from __future__ import annotations
 
+import math
+from dataclasses import dataclass
+
 import numpy as np
 
 from ...arrays import Floats
+from ...files import PathLike
+from ...raster.crs import same_crs
 from ...raster.grid import Window
+from ...raster.heights import horizontal
+from ...raster.source import Source
+from ...records import require
+from ...units import METRES_PER
+from ..bands import height_band
 from ..graph import Graph
+from .survey import Survey
 from .triangulation import interpolate_linearly
 
 _NEIGHBOURS = 3
 # Beyond the triangles, ground returns further away than this many metres say nothing.
 _REACH = 50.0
+
+
+@dataclass(frozen=True, eq=False)
+class Ground:
+    """Where heights are measured from, as `cloud_metrics` describes."""
+
+    source: str = "auto"
+    dem: Source | PathLike | None = None
+    dem_unit: str = "auto"
+
+    def __post_init__(self) -> None:
+        require(self.source != "dem" or bool(self.dem), "GROUND is dem, so give a DEM.")
+
+    def model(self, survey: Survey) -> Graph | None:
+        """The elevation model in m, in the survey's coordinate system."""
+        if not self.dem:
+            return None
+        own, unit = height_band(self.dem, "m")[0], self.dem_unit
+        # A model in the cloud's own system of feet was made from it. If not, a check stops.
+        in_feet = math.isclose(survey.metres_across, METRES_PER["ft"], rel_tol=1e-4)
+        if unit == "auto" and in_feet and same_crs(horizontal(own.crs), survey.crs):
+            unit = "m" if survey.metres_up[0] == 1 else "ft"
+        band = height_band(self.dem, unit)[1]
+        return Graph([band], own if same_crs(own.crs, survey.crs) else survey.grid(own.cell_size))
 
 
 def ground_from_returns(ground: Floats, x: Floats, y: Floats) -> Floats:

@@ -14,26 +14,26 @@ import numpy as np
 from ...arrays import Array, Booleans, Floats, Integers
 from ...errors import InputError, OutputError
 from ...execution.jit import kernel
-from ...execution.runtime import info, warn
-from ...files import PathLike
-from ...raster.crs import same_crs
 from ...raster.grid import BLOCK, Grid, Window
-from ...raster.source import Source
-from ...records import require
-from ..bands import height_band
 from ..graph import Graph
-from .ground import ground_from_model, ground_from_returns
-from .height_metrics import TALLEST
-from .point_store import PointStore
+from .ground import Ground, ground_from_model, ground_from_returns
+from .height_checks import (
+    SAMPLING,
+    holds_heights,
+    tally_canopy,
+    tally_floors,
+    tally_ground,
+    without_strays,
+)
+from .point_store import PointStore, only
 from .survey import Survey
 
 GROUND_MARGIN = 30.0
 _POINTS_A_BLOCK = 1_000_000
-_DEEPEST = -10.0
-_STRAY_SHARE = 0.01
-# A cloud holds heights already if this share of its ground, or lacking that of all its returns,
-# lies within this many metres of zero.
-_LEVEL_GROUND, _LEVEL_RETURNS = (0.9, 0.5), (0.001, 2.0)
+
+
+class WrongExtent(InputError):
+    """Returns lie outside the grid, which the headers' extents gave."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,38 +56,35 @@ class PointCloud:
         self.side = min(2 ** max(int(math.log2(side)), 0), BLOCK)
         self._across = -(-grid.width // self.side)
         self._model: Graph | None = None
-        self._is_level = False
+        self._is_level = self._has_ground = False
 
-    def load(self, files: Booleans, ground: str, dem: Source | PathLike | None) -> None:
+    def load(self, files: Booleans, ground: Ground) -> None:
         """Decode the files once, and settle where the ground comes from."""
-        if dem:
-            own, band = height_band(dem)
-            in_place = same_crs(own.crs, self.grid.crs)
-            self._model = Graph([band], own if in_place else self.survey.grid(own.cell_size))
+        self._model = ground.model(self.survey)
         tally: Counter[str] = Counter()
-        for points, is_ground in self.survey.chunks(files):
+        for file, points, counted, is_ground in self.survey.chunks(files):
             blocks = self._numbers(points, self.grid.window, self.side)
-            self._returns.add(points, blocks)
-            tally.update(all=len(points), outside=_count(blocks < 0))
-            if not dem and ground != "none":
-                self._ground.add(points.compress(is_ground), blocks.compress(is_ground))
-                metres = np.abs(points["level"]) * self.survey.step
-                tally.update(
-                    ground=_count(is_ground),
-                    level_ground=_count(is_ground & (metres <= _LEVEL_GROUND[1])),
-                    level_returns=_count(metres <= _LEVEL_RETURNS[1]),
+            if (counted & (blocks < 0)).any():
+                raise WrongExtent(
+                    f"'{self.survey.files[file].name}' has returns outside the extent that its "
+                    "header states. Repair it by saving it anew."
                 )
-        if tally["outside"]:
-            message = (
-                f"{tally['outside']:,} returns lie outside the extent that the files' headers "
-                "state, and cannot be used. Repair the headers by saving the files anew."
+            self._returns.add(
+                only(points, counted), blocks if counted.all() else blocks[counted], file
             )
-            require(tally["outside"] <= _STRAY_SHARE * tally["all"], message)
-            warn(message)
-        self._is_level = not dem and (ground == "none" or _holds_heights(tally, ground))
+            rows = np.flatnonzero(is_ground)
+            # Unless the ground returns are to be the ground, they only check it.
+            rows = rows[:: SAMPLING if ground.dem or ground.source == "none" else 1]
+            self._ground.add(on_ground := points.take(rows), blocks[rows], file)
+            tally.update(tally_ground(on_ground["level"] * self.survey.step))
+        self._has_ground = tally["ground"] > 0
+        self._is_level = holds_heights(tally, ground)
 
     def windows(self, region: Window) -> list[Window]:
         """The blocks that hold returns and overlap `region`."""
+        return [block for block in self._squares(region) if self._key(block) in self._returns]
+
+    def _squares(self, region: Window) -> list[Window]:
         region &= self.grid.window
         if not region.size:
             return []
@@ -97,19 +94,25 @@ class PointCloud:
             region.row - top, region.column - left, region.height + top, region.width + left
         )
         blocks = (Window(part.row, part.column, side, side) for part in whole.split(side, side))
-        return [block & self.grid.window for block in blocks if self._key(block) in self._returns]
+        return [block & self.grid.window for block in blocks]
 
     def block(self, window: Window) -> Block:
-        points = self._returns.load(self._key(window))
-        tally = Counter(all=len(points))
+        key, step = self._key(window), self.survey.step
+        points = self._returns.load([key], self.survey.boxes)
+        tally = Counter(all=len(points), repeated=self._returns.count(key) - len(points))
         if not self._is_level:
             ground = self._ground_under(points, window)
             if (unknown := np.isnan(ground)).any():
-                tally["no_ground"] = _count(unknown)
-                points, ground = points.compress(~unknown), ground[~unknown]
-            points["level"] -= np.rint(ground / self.survey.step).astype(np.int32)
-        low, high = _DEEPEST / self.survey.step, TALLEST / self.survey.step
-        tally["implausible"] = _count((points["level"] < low) | (points["level"] > high))
+                tally["no_ground"] = int(unknown.sum())
+                points, ground = only(points, ~unknown), ground[~unknown]
+            points["level"] -= np.rint(ground / step).astype(np.int32)
+        if self._model and len(marked := self._ground.load([key], self.survey.boxes)):
+            under = ground_from_model(self._model, marked["x"], marked["y"])
+            tally.update(tally_ground(marked["level"] * step - under))
+        if not self._has_ground:
+            tally.update(tally_floors(points, self.survey))
+        tally.update(tally_canopy(points, self.survey))
+        points = without_strays(points, step, tally)
         return Block(window, points, self._numbers(points, window, 1), tally)
 
     def _ground_under(self, points: Array, window: Window) -> Floats:
@@ -117,7 +120,7 @@ class PointCloud:
             return ground_from_model(self._model, points["x"], points["y"])
         # The neighbours' ground returns too, so that no seam shows between blocks or files.
         around = window.grown(math.ceil(GROUND_MARGIN / self.cell_size))
-        near = self._ground.load(*map(self._key, self.windows(around)))
+        near = self._ground.load(map(self._key, self._squares(around)), self.survey.boxes)
         near = near.compress(self._numbers(near, around, 1) >= 0)
         metres = self.survey.metres_across
         ground = [near["x"] * metres, near["y"] * metres, near["level"] * self.survey.step]
@@ -161,40 +164,3 @@ def sorted_cloud(survey: Survey, grid: Grid) -> Iterator[PointCloud]:
             f"Cannot keep the returns in '{tempfile.gettempdir()}': {error.strerror}. They take "
             "up to 42 bytes each. Make room there, or point TMPDIR at a larger disk."
         ) from error
-
-
-def report_heights(tally: Counter[str]) -> None:
-    """Tell of the blocks' doubtful returns, and stop if they are the majority."""
-    troubles = {
-        "no_ground": "have no ground under them, and are left out. Check that the ground class "
-        "or the DEM covers the cloud.",
-        "implausible": f"are not between {_DEEPEST:g} and {TALLEST:g} m above the ground. Check "
-        "GROUND, DEM and HEIGHT_UNIT, and classify stray returns as noise.",
-    }
-    for key, trouble in troubles.items():
-        message = f"{tally[key]:,} of {tally['all']:,} returns {trouble}"
-        if tally[key] > tally["all"] / 2 and (key == "implausible" or tally[key] == tally["all"]):
-            raise InputError(message)
-        if tally[key]:
-            warn(message)
-
-
-def _count(marked: Booleans) -> int:
-    return int(np.count_nonzero(marked))
-
-
-def _holds_heights(tally: Counter[str], ground: str) -> bool:
-    if tally["ground"]:
-        is_level = tally["level_ground"] >= _LEVEL_GROUND[0] * tally["ground"]
-    else:
-        is_level = tally["level_returns"] >= _LEVEL_RETURNS[0] * tally["all"]
-    if ground == "auto" and is_level:
-        info("The ground is at zero, so the cloud is taken to hold heights above it already.")
-        return True
-    if not tally["ground"]:
-        raise InputError(
-            "No returns are classified as ground (class 2). Classify them or give a DEM. If the "
-            "cloud holds heights above the ground already, set GROUND to none."
-        )
-    info(f"Heights are measured from {tally['ground']:,} ground returns.")
-    return False
