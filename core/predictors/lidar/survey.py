@@ -14,6 +14,7 @@ from ...arrays import Array, Booleans, Floats
 from ...errors import InputError
 from ...execution.runtime import check_cancelled, info, report_progress, settled
 from ...files import PathLike
+from ...names import listing
 from ...raster.crs import is_geographic, same_crs, spatial_reference, to_metres
 from ...raster.grid import Grid
 from ...records import require
@@ -78,8 +79,8 @@ class Survey:
                 report_progress(read / total)
                 yield file, points, counted, _IS_GROUND.take(classes) & usable
         if kept < read:
-            classes = ", ".join(map(str, self.left_out))
-            info(f"{read - kept:,} returns are withheld or in classes {classes}, and are left out.")
+            listed = listing(self.left_out)
+            info(f"{read - kept:,} returns are withheld or in classes {listed}, and are left out.")
 
     def with_true_boxes(self) -> Survey:
         """The survey with the extents of its returns, whatever its headers say."""
