@@ -34,7 +34,7 @@ class ApplyModel(Algorithm):
             p.flag(
                 "CHECK_SCALE",
                 "Stop if the rasters are on another scale than the plots",
-                "Catches stored integers given to a model of reflectance, and the like.",
+                "Catches another offset, unit or cell size. Off maps the rasters as they are.",
                 True,
                 advanced=True,
             ),
@@ -52,7 +52,9 @@ class ApplyModel(Algorithm):
         model = load_model(call["MODEL"])
         predict_map(
             model,
-            match_predictors(model, call["RASTERS"], predictor_set(call)),
+            match_predictors(
+                model, call["RASTERS"], predictor_set(call), check_scale=call["CHECK_SCALE"]
+            ),
             call["OUTPUT"],
             interval=call["INTERVAL"],
             applicability=call["APPLICABILITY"],

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-from functools import partial
 from typing import TYPE_CHECKING
 
 from ..core.errors import InputError
@@ -8,13 +7,19 @@ from ..core.names import listing
 from ..core.predictors.optical.sensors import SENSORS
 from ..core.predictors.terrain.catalog import MAX_SMOOTHING
 from .framework import parameters as p
-from .framework import reading
 from .framework.base import Algorithm, Section
 from .framework.call import Call
 from .framework.outputs import file_output
 from .shared import heights
 from .shared import optics as o
-from .shared.predictors import PREDICTOR_SET, PREDICTOR_SET_FILES, RASTERS, predictor_set
+from .shared.predictors import (
+    CANOPY,
+    CLASSES,
+    PREDICTOR_SET,
+    PREDICTOR_SET_FILES,
+    RASTERS,
+    predictor_set,
+)
 from .shared.radar import RADAR_PARAMETERS, radar_arguments
 from .shared.textures import TEXTURE_PARAMETERS, texture_arguments
 
@@ -75,21 +80,9 @@ class DefinePredictors(Algorithm):
             *TEXTURE_PARAMETERS,
             p.raster("DEM", "Elevation model", "Its first band is used.", optional=True),
             heights.TERRAIN_VARIABLES,
-            p.raster(
-                "CANOPY",
-                "Canopy height raster",
-                "Adds the height metrics of its pixels in each cell, such as zq95 and cover. "
-                "Alone, it makes cells of 20 m.",
-                optional=True,
-            ).but(read=reading.amounts),
+            CANOPY,
             RASTERS.but(label="Other rasters"),
-            p.rasters(
-                "CLASSES",
-                "Class rasters",
-                "Such as forest type. Each class becomes a predictor of 0 and 1, named like "
-                "type_is_3. A plot takes the class that covers most of it.",
-                optional=True,
-            ).but(read=partial(reading.rasters, zeros_are_data=True)),
+            CLASSES,
             p.number(
                 "CELL_SIZE",
                 "Cell size (m)",

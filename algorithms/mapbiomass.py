@@ -3,12 +3,12 @@ from .framework import parameters as p
 from .framework.base import Algorithm, Section
 from .framework.call import Call
 from .framework.outputs import REPORT, file_output, layer_output
-from .shared import maps
+from .shared import heights, maps
 from .shared import modelling as m
 from .shared import optics as o
 from .shared.estimating import ESTIMATE_PARAMETERS, area_settings
 from .shared.plots import PLOTS, RADIUS, RADIUS_FIELD
-from .shared.predictors import PREDICTOR_SET_FILES, RASTERS
+from .shared.predictors import CANOPY, CLASSES, PREDICTOR_SET_FILES, RASTERS
 
 
 class MapBiomass(Algorithm):
@@ -43,6 +43,8 @@ class MapBiomass(Algorithm):
             o.SENSOR,
             p.raster("DEM", "Elevation model", "Adds terrain predictors.", optional=True),
             RASTERS.but(label="Other rasters", help="Such as LiDAR metrics, used as they are."),
+            CANOPY,
+            CLASSES,
             maps.MASK,
             maps.MASK_CLASSES,
             RADIUS,
@@ -50,6 +52,7 @@ class MapBiomass(Algorithm):
             *ESTIMATE_PARAMETERS,
             RADIUS_FIELD,
             *(each.but(advanced=True) for each in (o.SCALE, o.OFFSET, o.ROLES)),
+            heights.HEIGHT_UNIT,
             maps.COVERAGE,
             m.SEED,
             p.SCHEDULER,
@@ -87,7 +90,15 @@ class MapBiomass(Algorithm):
         result = map_biomass(
             call["PLOTS"],
             call["RESPONSE"],
-            Inputs(call["IMAGE"], o.optics(call), call["DEM"], rasters=call["RASTERS"]),
+            Inputs(
+                call["IMAGE"],
+                o.optics(call),
+                call["DEM"],
+                call["HEIGHT_UNIT"],
+                call["RASTERS"],
+                call["CLASSES"],
+                canopy=call["CANOPY"],
+            ),
             call["OUTPUT"],
             radius=call["RADIUS"],
             radius_field=call["RADIUS_FIELD"],

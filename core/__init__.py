@@ -12,6 +12,7 @@ _PUBLIC = {
     "execution.runtime": ("Feedback", "running"),
     "workflows.example": ("simulate_landscape",),
     "tables.features": ("Features",),
+    "raster.source": ("open_raster",),
     "raster.shapes": ("read_features",),
     "predictors.optical.image": ("Optics",),
     "predictors.definition": ("Inputs", "Recipe", "define_predictors"),

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from importlib import import_module
+from inspect import signature
 from typing import Any
 
-from .names import match_name
+from .errors import InputError
+from .names import listing, match_name
 
 # The ways to bring values from one grid to another, with GDAL's name for each. `auto` averages
 # onto a coarser grid and is bilinear otherwise.
@@ -59,6 +62,24 @@ class CatalogEntry:
         if hasattr(estimator, "random_state"):
             estimator.random_state = seed
         return estimator
+
+
+def require_known(names: Iterable[str], known: Collection[str], what: str) -> None:
+    """Refuse a mistyped name, which would otherwise leave the default in force."""
+    for name in names:
+        if name not in known:
+            close = get_close_matches(str(name).lower(), known)
+            hint = f"Do you mean {' or '.join(close)}?" if close else f"On offer: {listing(known)}."
+            raise InputError(f"There is no {what} named '{name}'. {hint}")
+
+
+def require_keywords(
+    names: Iterable[str], function: Callable[..., Any], what: str, taken: Collection[str]
+) -> None:
+    """The same, for the parameters of a function but those that its caller has `taken`."""
+    require_known(
+        names, [name for name in signature(function).parameters if name not in taken], what
+    )
 
 
 def find_key(table: Iterable[str], key: str, what: str) -> str:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .errors import OutputError
@@ -20,31 +20,102 @@ _STALE_COMPANIONS = (".aux.xml", ".ovr", ".msk", "-wal", "-shm")
 _STALE_BESIDE_SHAPEFILE = (".qix", ".sbn", ".sbx", ".prj")
 
 
-@contextmanager
-def staged(target: PathLike) -> Iterator[Path]:
-    """Yield a path to write to; on success that file and its companions replace `target`.
+class Drafts:
+    """Outputs that appear together, or not at all, when the `with` block succeeds.
 
-    The draft is in a hidden folder beside the target, so the final move is atomic.
+    Each draft is in a hidden folder beside its target, so publishing only renames.
     """
-    target = Path(target).absolute()
-    folder = target.parent / f"{_DRAFT_PREFIX}{secrets.token_hex(4)}"
-    try:
+
+    def __init__(self) -> None:
+        self._targets: dict[Path, Path] = {}  # by their drafts
+
+    def add(self, target: PathLike) -> Path:
+        """The path to write to. That file and its companions will replace `target`."""
+        target = Path(target).absolute()
         if target.is_dir():
             raise OutputError(f"'{target}' is a folder. Give the output a file name.")
-        # Not tempfile's: on Windows the output would keep that folder's owner-only access.
-        folder.mkdir(parents=True)
-        yield folder / target.name
-        drafts = sorted(folder.iterdir(), key=lambda draft: draft.name == target.name)
-        for draft in drafts:
-            require_room(draft)
-        for stale in _stale_companions(target) if drafts else ():
-            stale.unlink(missing_ok=True)
-        for draft in drafts:
-            draft.replace(target.with_name(draft.name))
-    except OSError as error:
-        raise write_failure(target, error.strerror or str(error)) from error
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+        draft = target.parent / f"{_DRAFT_PREFIX}{secrets.token_hex(4)}" / target.name
+        try:
+            if target.exists():
+                # This changes nothing, but Windows refuses it while the file is open.
+                target.replace(target)
+            # Not tempfile's: on Windows the output would keep that folder's owner-only access.
+            draft.parent.mkdir(parents=True)
+        except OSError as error:
+            raise write_failure(target, error.strerror or str(error)) from error
+        self._targets[draft] = target
+        return draft
+
+    def files(self) -> list[Path]:
+        """All that has been written, with companions such as headers."""
+        return [file for draft in self._targets for file in draft.parent.iterdir()]
+
+    def __enter__(self) -> Drafts:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        try:
+            if error is None:
+                self._publish()
+            elif isinstance(error, OSError) and self._targets:
+                name = error.filename or next(reversed(self._targets))
+                raise write_failure(name, error.strerror or str(error)) from error
+        finally:
+            for draft in self._targets:
+                shutil.rmtree(draft.parent, ignore_errors=True)
+
+    def _publish(self) -> None:
+        for file in self.files():
+            require_room(file)
+        aside: list[tuple[Path, Path]] = []
+        into_place: list[tuple[Path, Path]] = []
+        for draft, target in self._targets.items():
+            files = sorted(draft.parent.iterdir(), key=draft.__eq__)
+            new = [target.with_name(file.name) for file in files]
+            into_place += zip(files, new, strict=True)
+            old = dict.fromkeys([*new, *_stale_companions(target)] if files else ())
+            aside += [(f, draft.with_name(f"{f.name}.old")) for f in old if f.is_file()]
+        try:
+            _move_all_or_none([*aside, *into_place])
+        except OSError as error:
+            raise self._kept(error) from error
+
+    def _kept(self, error: OSError) -> OutputError:
+        """Keeps the finished work, in one folder beside each folder of outputs."""
+        name = f"finished-{secrets.token_hex(2)}"
+        targets, folders = self._targets, set()
+        self._targets = {}
+        for draft, target in targets.items():
+            folder = target.with_name(name)
+            try:
+                folder.mkdir(exist_ok=True)
+                _move_all_or_none([(file, folder / file.name) for file in draft.parent.iterdir()])
+                draft.parent.rmdir()
+            except OSError:
+                folder = draft.parent
+            folders.add(f"'{folder}'")
+        failure = write_failure(error.filename or "the outputs", error.strerror or str(error))
+        return OutputError(
+            f"{failure} No output was replaced. The new ones are in {', '.join(sorted(folders))}."
+        )
+
+
+@contextmanager
+def staged(target: PathLike) -> Iterator[Path]:
+    """Yield a path to write to; on success that file and its companions replace `target`."""
+    with Drafts() as drafts:
+        yield drafts.add(target)
+
+
+def _move_all_or_none(moves: Sequence[tuple[Path, Path]]) -> None:
+    for done, (origin, destination) in enumerate(moves):
+        try:
+            origin.replace(destination)
+        except OSError:
+            for former, present in reversed(moves[:done]):
+                with suppress(OSError):
+                    present.replace(former)
+            raise
 
 
 def require_room(file: Path) -> None:

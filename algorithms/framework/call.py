@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +19,7 @@ from qgis.core import (
 from ...core.catalog import Setting
 from ...core.errors import InputError, OutputError
 from ...core.execution.runtime import check_cancelled
-from ...core.files import final_folder, require_room, staged
+from ...core.files import Drafts, final_folder, require_room
 from ...core.names import listing
 from .declarations import Output, Parameter, Result
 from .styles import style_on_load
@@ -49,8 +49,7 @@ class Call:
         self._read: dict[str, Any] = {}
         self._inputs: list[Path] = []
         self._targets: list[Path] = []
-        self._drafts = ExitStack()
-        self._draft_paths: list[Path] = []
+        self._drafts = Drafts()
         self._deferred: list[Callable[[], None]] = []
 
     def __getitem__(self, name: str) -> Any:
@@ -67,6 +66,11 @@ class Call:
     def get(self, name: str, absent: Any) -> Any:
         """The value of a parameter that the algorithm may not have."""
         return self[name] if name in self._parameters else absent
+
+    def accompanied_by(self, companion: str) -> list[str]:
+        """The names of the parameters that have this companion."""
+        declared = self._parameters.values()
+        return [p.name for p in declared if any(c.name == companion for c in p.companions)]
 
     def settings(self, settings: Iterable[Setting]) -> dict[str, Any]:
         """The values of `parameters.expert(settings)`, by the names that core uses."""
@@ -96,7 +100,7 @@ class Call:
 
     def _check_drafts(self) -> None:
         """All, before any is published. Only now are their companions, such as headers, known."""
-        for file in (file for draft in self._draft_paths for file in draft.parent.iterdir()):
+        for file in self._drafts.files():
             _refuse_overwriting(self._inputs, [final_folder(file) / file.name])
             require_room(file)
 
@@ -115,8 +119,7 @@ class Call:
         self._targets.append(target)
         _refuse_overwriting(self._inputs, [target])
         _refuse_losing_layers(target)
-        self._draft_paths.append(self._drafts.enter_context(staged(target)))
-        return self._draft_paths[-1]
+        return self._drafts.add(target)
 
     def protect(self, path: Path) -> None:
         """Mark a file as an input, which no output may replace."""

@@ -31,6 +31,7 @@ from ...core.names import split_names
 from . import reading
 from .declarations import Parameter
 from .declarations import Result as Result
+from .nodata import NODATA
 
 if TYPE_CHECKING:
     pass
@@ -40,13 +41,14 @@ Kind = Qgis.ProcessingSourceType
 
 def raster(name: str, label: str, help: str, **flags: Any) -> Parameter:
     """Reads as a `Source`."""
-    return Parameter(name, label, help, QgsProcessingParameterRasterLayer, reading.raster, **flags)
+    define = QgsProcessingParameterRasterLayer
+    return Parameter(name, label, help, define, reading.raster, companions=(NODATA,), **flags)
 
 
 def rasters(name: str, label: str, help: str, **flags: Any) -> Parameter:
     """Reads as a list of `Source`."""
     define = partial(QgsProcessingParameterMultipleLayers, layerType=Kind.Raster)
-    return Parameter(name, label, help, define, reading.rasters, (), **flags)
+    return Parameter(name, label, help, define, reading.rasters, (), companions=(NODATA,), **flags)
 
 
 def bands(
@@ -70,7 +72,7 @@ def layer(
 def area(name: str, label: str, help: str, **flags: Any) -> Parameter:
     """A raster or polygons: reads as a `Source` or as `Features`."""
     define = partial(QgsProcessingParameterMapLayer, types=[Kind.Raster, Kind.VectorPolygon])
-    return Parameter(name, label, help, define, reading.area, **flags)
+    return Parameter(name, label, help, define, reading.area, companions=(NODATA,), **flags)
 
 
 def extent(name: str, label: str, help: str, **flags: Any) -> Parameter:

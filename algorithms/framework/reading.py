@@ -12,6 +12,7 @@ from qgis.core import QgsGeometry, QgsMapLayer, QgsProviderRegistry, QgsRasterLa
 
 from ...core.errors import InputError
 from ...core.names import match_name, split_among, split_names
+from .nodata import stated_nodata
 
 if TYPE_CHECKING:
     from ...core.raster.source import Source
@@ -123,7 +124,7 @@ def choices(call: Call, name: str) -> list[str]:
 def _source(
     call: Call, name: str, layer: QgsMapLayer | None, zeros_are_data: bool = False
 ) -> Source:
-    from ...core.raster.source import open_source
+    from ...core.raster.source import open_raster, open_source
 
     if not isinstance(layer, QgsRasterLayer):
         raise _unreadable(call, name)
@@ -132,7 +133,8 @@ def _source(
             f"'{layer.name()}' is a {layer.providerType()} layer, not a raster file of measured "
             "values. Export it as a GeoTIFF of raw data, or download the imagery itself."
         )
-    source = open_source(layer.source(), zeros_are_data or bool(_own_nodata(layer)))
+    stated, find_fill = stated_nodata(call, name)
+    source = open_source(open_raster(layer.source(), stated, find_fill=find_fill), zeros_are_data)
     source = replace(source, nodata=source.nodata + _own_nodata(layer))
     if layer.crs() != layer.dataProvider().crs():
         source = replace(source, crs=layer.crs().toWkt())

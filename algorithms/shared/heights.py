@@ -35,7 +35,7 @@ TERRAIN_SMOOTHING = p.integer(
 HEIGHT_UNIT = p.choice(
     "HEIGHT_UNIT",
     "Unit of the heights",
-    "auto takes the coordinate system's unit, and metres for one in degrees.",
+    "auto takes the unit that the data state, or else metres. It stops if there is a doubt.",
     ["auto", *METRES_PER],
     "auto",
     advanced=True,

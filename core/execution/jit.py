@@ -7,11 +7,13 @@ function from another file. Where the plugin folder is read-only, numba caches i
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 from weakref import WeakSet
 
 from numba import njit
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 from .runtime import current_run, restart_forecasts
 
@@ -36,10 +38,26 @@ def _cached(function: Function, **options: Any) -> Function:
     # Cached code imports its module by name, so a renamed plugin folder needs caches of its own.
     if (folder := function.__module__.partition(".")[0]) != "standwise":
         function.__qualname__ += f".{folder}"
-    try:
-        return cast(Function, njit(function, cache=True, **_OPTIONS, **options))
-    except RuntimeError:  # not even the home is writable, as in some containers
-        return cast(Function, njit(function, **_OPTIONS, **options))
+    compiled = njit(function, **_OPTIONS, **options)
+    with suppress(RuntimeError):  # not even the home is writable, as in some containers
+        compiled._cache = _DispensableCache(function)
+    return cast(Function, compiled)
+
+
+class _DispensableCache(FunctionCache):
+    """A file that a crash or a full disk has damaged costs a compilation, and nothing else."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # damaged bytes can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(sig, data)
 
 
 def inline(function: Function) -> Function:

@@ -4,22 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from ..arrays import Booleans, Floats
 from ..errors import InputError
-from ..execution.runtime import warn
+from ..execution.runtime import settled
 from ..files import PathLike
 from ..names import listing, match_name, name_key
-from ..predictors.node import Predictor
+from ..predictors.node import Predictor, lineage
 from ..predictors.predictor_set import PredictorSet, gather
+from ..predictors.terrain.catalog import TERRAIN
+from ..raster.grid import Grid
 from ..raster.source import Source
 from .model import Model
 
-# Values are on another scale if most are this many times too large, or nearly all too small.
-_SCALE_FACTOR = 10
-_SHARE_TOO_LARGE = 0.75
-_SHARE_TOO_SMALL = 0.99
 _SAME_CELL_SIZE = 1.25
 
 
@@ -27,10 +22,26 @@ def match_predictors(
     model: Model,
     rasters: Sequence[Source | PathLike] = (),
     predictor_set: PredictorSet | PathLike | None = None,
+    *,
+    check_scale: bool = True,
 ) -> PredictorSet:
     """The model's predictors, in its order, on the grid of the map.
 
-    That is the predictor set's, or else the finest among the rasters that the model uses.
+    That is the predictor set's, or else the finest among the rasters that the model uses. Cells
+    finer than those of the training are averaged up to them.
+
+    Parameters
+    ----------
+    model : Model
+    rasters : sequence of paths
+        Their bands are known by their descriptions.
+    predictor_set : PredictorSet or path, optional
+    check_scale : bool
+        If false, the cells are taken as they are, whatever their size.
+
+    Returns
+    -------
+    PredictorSet
     """
     sources = gather(rasters, predictor_set)
     # One band that comes by two routes is one predictor.
@@ -47,43 +58,39 @@ def match_predictors(
     _require_same_recipes(model, found)
     used = [offered[predictor] for predictor in found]
     grid = sources[0].grid if predictor_set else min(used, key=_fineness).grid
-    trained = model.provenance.cell_size
-    if trained and not 1 / _SAME_CELL_SIZE < grid.cell_size / trained < _SAME_CELL_SIZE:
-        warn(
-            f"The model was trained on cells of {trained:.3g} m, and these are "
-            f"{grid.cell_size:.3g} m. Textures and terrain change with the cell size."
-        )
+    if check_scale and (trained := model.provenance.cell_size):
+        finest = min(source.grid.cell_size for source in used)
+        if not 1 / _SAME_CELL_SIZE < finest / trained < _SAME_CELL_SIZE:
+            _require_averageable(found, finest, trained)
+            grid = _with_cells_of(grid, trained)
+            settled("Cells of the map", f"{grid.cell_size:.3g} m, averaged as for the training")
     return PredictorSet(grid, tuple(found))
 
 
-def off_scale(model: Model, X: Floats) -> Booleans:
-    """Which columns are plainly not in the plots' units. NaN and 0 have no units."""
-    sizes = np.abs(X)
-    largest = np.array([max(-v.lowest, v.highest) for v in model.variables])
-    typical = np.array([v.typical for v in model.variables])
-    count = (sizes > 0).sum(axis=0)
-    too_large = (sizes / _SCALE_FACTOR > largest).sum(axis=0)
-    too_small = ((sizes > 0) & (sizes < typical / _SCALE_FACTOR)).sum(axis=0)
-    return (too_large > _SHARE_TOO_LARGE * count) | (too_small > _SHARE_TOO_SMALL * count)
-
-
-def require_same_scale(model: Model, X: Floats) -> None:
-    """`X` is a sample of the whole scene, since a lake alone could pass for another scale."""
-    causes = []
-    for column in np.flatnonzero(off_scale(model, X)):
-        variable = model.variables[column]
-        low, high = np.nanpercentile(X[:, column], [1, 99])
-        causes.append(
-            f"{variable.name} runs from {low:.4g} to {high:.4g} here, but from "
-            f"{variable.lowest:.4g} to {variable.highest:.4g} at the plots"
-        )
-    if causes:
+def _require_averageable(found: Sequence[Predictor], size: float, trained: float) -> None:
+    """Averaging gives a band as a coarser sensor sees it, but not its texture or its slope."""
+    differ = f"The model was trained on cells of {trained:.3g} m, and these are {size:.3g} m"
+    way_out = "or turn CHECK_SCALE off if the values mean the same."
+    if size > trained:
+        raise InputError(f"{differ}. Train a model on these rasters, {way_out}")
+    if spatial := [predictor.name for predictor in found if _depends_on_neighbours(predictor)]:
         raise InputError(
-            f"The rasters are on another scale than the training data: {'; '.join(causes[:3])}. "
-            "Stored integers against reflectance, or an undeclared nodata value, are the usual "
-            "causes. Prepare the rasters as they were for the plots, or turn CHECK_SCALE off if "
-            "the values are right."
+            f"{differ}, which changes {listing(spatial, 5)}. Take the training's predictor set to "
+            f"these rasters with LIKE in 'Define predictors', {way_out}"
         )
+
+
+def _depends_on_neighbours(predictor: Predictor) -> bool:
+    """Computed here, or written to a raster earlier."""
+    is_terrain = predictor.name in TERRAIN and predictor.name != "elevation"
+    is_written = is_terrain or "grey_levels" in predictor.node.recipe
+    return is_written or any(node.halo for node in lineage([predictor.node]))
+
+
+def _with_cells_of(grid: Grid, metres: float) -> Grid:
+    """A whole number of them, since a last cell that overhangs would add to every total."""
+    pixels = metres / grid.cell_size
+    return grid.coarsened(*(n / max(round(n / pixels), 1) for n in (grid.width, grid.height)))
 
 
 def _fineness(source: PredictorSet) -> tuple[float, int, str]:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -12,15 +14,15 @@ from ..arrays import Array, Booleans, Floats, Integers
 from ..errors import InputError
 from ..execution.runtime import info, stage, warn
 from ..execution.tasks import map_tasks
-from ..files import PathLike
+from ..files import Drafts, PathLike
 from ..names import listing
 from ..predictors.graph import Graph
 from ..predictors.predictor_set import PredictorSet
 from ..raster.grid import Grid, Window, reframed
 from ..raster.writing import raster_writer
 from .catalog import COVERAGE
-from .matching import off_scale, require_same_scale
 from .model import Model
+from .scales import displaced, off_scale, require_same_scale
 
 if TYPE_CHECKING:
     from ..predictors.masks import Area, Mask
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 
 # Checks that need no raster of their own look at this many pixels of a tile.
 _CHECKED_PIXELS = 1000
+_KEPT_PIXELS = 50_000  # of the whole map, to compare with the plots
 _MOSTLY = 0.5
 _MUCH_OUTSIDE = 0.2
 
@@ -44,7 +47,7 @@ class _Mapped(NamedTuple):
     """One tile."""
 
     layers: list[Floats]  # the prediction, then any bounds, then any applicability
-    off_scale: bool
+    sample: Floats  # of its pixels
     # Sums over its pixels: of 1, the predictions, being outside the area of applicability, and
     # being beyond each predictor's range at the plots.
     sums: Floats
@@ -79,22 +82,25 @@ def predict_map(
         (applicability, ["dissimilarity", "inside"], {"THRESHOLD": str(model.domain.threshold)}),
     ]
     sums = np.zeros(3 + len(model.names))
-    with stage("Mapping"), ExitStack() as stack:
-        writers = [
-            (stack.enter_context(raster_writer(path, grid, names, [about] * len(names))), names)
-            for path, names, about in rasters
-            if path
-        ]
+    scene, samples, is_suspect = cache(lambda: graph.sample().T), [], False
+    with stage("Mapping"), Drafts() as drafts, ExitStack() as stack:
+        writers = []
+        for path, names, about in rasters:
+            if path:
+                writer = raster_writer(drafts.add(path), grid, names, [about] * len(names))
+                writers.append((stack.enter_context(writer), names))
         windows = [tile.moved(window.row, window.column) for tile in tiles]
         results = stack.enter_context(closing(map_tasks(task, windows, portable=True)))
         for done, mapped in enumerate(results):
             if mapped is None:
                 continue
             # The scene as a whole is sampled only on suspicion, so a good run reads it once.
-            if check_scale and mapped.off_scale:
+            if check_scale and not is_suspect and off_scale(model, mapped.sample).any():
                 with stage("Checking the scale", *[(done + 1) / len(tiles)] * 2):
-                    require_same_scale(model, graph.sample().T)
-                check_scale = False
+                    require_same_scale(model, scene(), off_scale(model, scene()))
+                is_suspect = True
+            kept = math.ceil(mapped.sums[0] * _KEPT_PIXELS / window.size)
+            samples.append(mapped.sample[_spread(len(mapped.sample), kept)].copy())
             layers = iter(mapped.layers)
             for write, names in writers:
                 write(tiles[done], [next(layers) for _ in names])
@@ -105,6 +111,9 @@ def predict_map(
                 f"({listing(model.names, 8)}). Check that the layers overlap and hold data, and "
                 f"that their nodata values {'and the classes to map ' if mask else ''}are right."
             )
+        if check_scale and (is_off := displaced(model, np.vstack(samples))).any():
+            with stage("Checking the scale", 1, 1):
+                require_same_scale(model, scene(), is_off & displaced(model, scene()))
     _, mean, outside, *beyond = (sums / sums[0]).tolist()
     summary = MapSummary(grid, int(sums[0]), mean, outside)
     _tell(model, summary, beyond, is_exact=bool(applicability))
@@ -129,11 +138,11 @@ class _TileTask:
         if not len(X):
             return None
         with np.errstate(all="ignore"):
-            values, sums, is_off = self._predict(X)
+            values, sums, sample = self._predict(X)
             layers = [reframed(_placed(layer, valid), part, window) for layer in values]
-        return _Mapped(layers, is_off, sums)
+        return _Mapped(layers, sample, sums)
 
-    def _predict(self, X: Floats) -> tuple[list[Array], Floats, bool]:
+    def _predict(self, X: Floats) -> tuple[list[Array], Floats, Floats]:
         model, domain = self.model, self.model.domain
         predicted = model.predict(X).astype(np.float32)
         overflowed = ~np.isfinite(predicted)
@@ -151,7 +160,7 @@ class _TileTask:
         count = len(X) - np.count_nonzero(overflowed)
         total = predicted.sum(dtype=np.float64, where=~overflowed)
         sums = np.array([count, total, count * (1 - inside.mean()), *(count * beyond)])
-        return values, sums, bool(off_scale(model, sample).any())
+        return values, sums, sample
 
 
 def _area_to_map(
@@ -195,11 +204,11 @@ def _placed(values: Array, valid: Booleans) -> Floats:
     return layer
 
 
-def _spread(count: int) -> slice | Integers:
+def _spread(count: int, most: int = _CHECKED_PIXELS) -> slice | Integers:
     """Positions spread over `count` pixels. Steps of the golden ratio fall in no row or column."""
-    if count <= _CHECKED_PIXELS:
+    if count <= most:
         return slice(None)
-    return (np.arange(_CHECKED_PIXELS) * (5**0.5 - 1) / 2 % 1 * count).astype(np.intp)
+    return (np.arange(most) * (5**0.5 - 1) / 2 % 1 * count).astype(np.intp)
 
 
 def _check_coverage(model: Model, coverage: float) -> None:
@@ -222,5 +231,5 @@ def _tell(model: Model, summary: MapSummary, beyond: list[float], is_exact: bool
     if strays := [name for name, part in zip(model.names, beyond, strict=True) if part > _MOSTLY]:
         warn(
             f"Over most of the map, these lie beyond their range at the plots: {listing(strays)}. "
-            "Check their units and offsets, and mask what is not forest."
+            "The model extrapolates there. Mask what is not forest."
         )

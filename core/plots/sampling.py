@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..execution.runtime import check_cancelled, info, stage, warn
 from ..execution.tasks import map_tasks
 from ..names import listing
+from ..predictors.bands import Band
 from ..predictors.classes import Indicator, class_codes
 from ..predictors.graph import Graph
 from ..predictors.predictor_set import PredictorSet
@@ -121,6 +122,8 @@ def _sample(predictors: PredictorSet, footprints: Footprints) -> tuple[Floats, F
     for column, node in enumerate(graph.nodes):
         if isinstance(node, Indicator):
             values[:, column] = node.of(majority(node.classes))
+        elif isinstance(node, Band) and node.holds_classes:
+            values[:, column] = majority(node)
     with np.errstate(invalid="ignore"):
         return values, np.nan_to_num(weights / areas[:, None])
 

@@ -5,16 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
+from ..catalog import require_keywords
 from ..execution.runtime import info, stage, warn
 from ..files import PathLike
 from ..names import listing, match_name, name_key
 from ..raster.grid import Grid
 from ..raster.source import Source, describe, open_source, require_overlap
 from ..records import require
-from .bands import read_bands
-from .classes import class_predictors
+from .bands import Band, read_bands
+from .classes import class_predictors, indicators, read_any_bands
 from .node import Predictor
 from .optical.image import Image, Optics, open_image
 from .optical.indices import index_predictors
@@ -35,7 +36,7 @@ class Inputs:
     optics: Optics = field(default_factory=Optics)
     dem: Raster | None = None
     height_unit: str = "auto"
-    rasters: Sequence[Raster] = ()  # every band is a predictor as it stands
+    rasters: Sequence[Raster] = ()  # every band is a predictor as it stands, unless of classes
     classes: Sequence[Raster] = ()
     cell_size: float | None = None  # metres
     resampling: str = "auto"
@@ -82,10 +83,14 @@ def define_predictors(
     inputs = _opened(inputs)
     grid = _grid(inputs, extend)
     with stage("Defining the predictors", 0.0, 0.0):
-        rasters = [raster for raster in dict.fromkeys(inputs.rasters) if raster != inputs.image]
-        plain = [band for r in rasters for band in read_bands(r, resampling=inputs.resampling)[1]]
+        rasters = [
+            r for r in dict.fromkeys(inputs.rasters) if r not in (inputs.image, *inputs.classes)
+        ]
+        plain = [band for r in rasters for band in read_any_bands(r, inputs.resampling)[1]]
         image, added = _from_image(inputs, recipe, grid, plain)
-        added += [*plain, *_from_dem(inputs, recipe), *_from_canopy(inputs, recipe, grid)]
+        for band in plain:
+            added += indicators(band, grid) if cast(Band, band.node).holds_classes else [band]
+        added += [*_from_dem(inputs, recipe), *_from_canopy(inputs, recipe, grid)]
         for raster in dict.fromkeys(inputs.classes):
             added += class_predictors(raster, grid)
         earlier = extend.predictors if extend else ()
@@ -200,6 +205,7 @@ def _radar(raster: Raster, settings: Mapping[str, Any], resampling: str) -> Imag
     from .radar.features import radar_predictors
 
     grid, bands = read_bands(raster)
+    require_keywords(settings, radar_predictors, "radar setting", ("bands", "grid", "resampling"))
     features = radar_predictors(bands, grid, resampling=resampling, **settings)
     return Image(open_source(raster).name, grid, tuple(features))
 
@@ -221,6 +227,9 @@ def _from_canopy(inputs: Inputs, recipe: Recipe, grid: Grid) -> list[Predictor]:
     from .lidar.height_metrics import HeightMetrics
 
     own, heights = canopy_band(inputs.canopy, inputs.height_unit)
+    if round(grid.cell_size / own.cell_size) < 2 and len(inputs.given) > 1:
+        # As from a satellite: there is one height to a cell, and nothing to summarise.
+        return [Predictor("zmean", replace(heights, resampling=inputs.resampling))]
     pixels_a_side(grid, own)  # Refuses unsuitable cells now, not when the set is used.
     metrics = canopy_predictors(heights, HeightMetrics(recipe.cover_height, recipe.cutoff))
     return [metric for metric in metrics if metric.name != "n"]
@@ -235,10 +244,13 @@ def _textures(
     prefix: str,
 ) -> list[Predictor]:
     """A name means a new predictor, with or without its prefix, before it means an earlier one."""
-    if not recipe.texture_of:
+    if not (recipe.texture_of or recipe.textures):
         return []
     from .textures.texture import texture_predictors
 
+    require_keywords(recipe.textures, texture_predictors, "texture setting", ("sources", "grid"))
+    if not recipe.texture_of:
+        return []
     new = {name_key(predictor.name): predictor for predictor in added}
     offered = [*added, *earlier]
     sources = []

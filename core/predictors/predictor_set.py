@@ -19,10 +19,11 @@ from ..files import PathLike, final_folder, staged
 from ..names import listing, match_name, name_key
 from ..raster.grid import Grid
 from ..raster.locations import local_location, stored_location
-from ..raster.source import Source, describe
+from ..raster.source import Source, describe, with_nodata
 from ..raster.writing import raster_writer
 from ..records import Decoder, Encoder, require, require_format
-from .bands import RECIPE_KEY, Band, read_bands
+from .bands import RECIPE_KEY, Band
+from .classes import read_any_bands
 from .graph import Graph
 from .node import Node, Predictor, lineage
 from .own_grid import OnOwnGrid
@@ -78,6 +79,18 @@ class PredictorSet:
         offered = self.names
         chosen = dict.fromkeys(match_name(name, offered, "predictor") for name in names)
         return replace(self, predictors=tuple(self.predictors[index] for index in chosen))
+
+    def with_nodata(self, nodata: Sequence[float], find_fill: bool = True) -> PredictorSet:
+        """The same predictors, with these values as nodata in all their rasters."""
+        if find_fill and not nodata:
+            return self
+        swaps: dict[Node, Node] = {
+            node: replace(node, source=with_nodata(node.source, nodata, find_fill))
+            for node in lineage([predictor.node for predictor in self.predictors])
+            if isinstance(node, Band)
+        }
+        changed = (replace(p, node=p.node.substituted(swaps)) for p in self.predictors)
+        return replace(self, predictors=tuple(changed))
 
     def at_plot_scale(self, width: float) -> PredictorSet:
         """For plots many pixels wide: the same predictors, as means over cells of a plot's size.
@@ -155,7 +168,7 @@ def gather(
         predictor_set = load_predictors(predictor_set)
     offered = [predictor_set] if predictor_set else []
     for source in dict.fromkeys(rasters):
-        grid, bands = read_bands(source)
+        grid, bands = read_any_bands(source)
         offered.append(PredictorSet(grid, tuple(bands)))
     if not offered:
         raise InputError("Give the predictors: rasters (RASTERS), a predictor set, or both.")

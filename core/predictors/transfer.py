@@ -26,6 +26,7 @@ from .terrain.variables import Terrain
 
 # Cell sizes closer than this are the same for textures and filters.
 _TOLERATED_CELL_RATIO = 0.02
+_TOO_COARSE = 1.25
 
 # The bands that a set reads from one raster.
 _Used = list[Band]
@@ -185,8 +186,12 @@ def _grid(like: PredictorSet, inputs: Inputs, substitutes: Mapping[Band, Band]) 
     leading = _by_raster([like.predictors[0].node])[0][0]
     grid = describe(substitutes[leading].source).grid if leading in substitutes else like.grid
     wanted = inputs.cell_size or like.grid.cell_size
-    if abs(wanted / like.grid.cell_size - 1) > _TOLERATED_CELL_RATIO:
-        warn(f"LIKE has cells of {like.grid.cell_size:.4g} m. Textures change with the cell size.")
+    is_spatial = any(node.halo for node in lineage([p.node for p in like.predictors]))
+    require(
+        inputs.cell_size or not is_spatial or grid.cell_size < _TOO_COARSE * wanted,
+        f"LIKE has cells of {wanted:.4g} m, and the new raster's {grid.cell_size:.4g} m are too "
+        "coarse for its textures and filters. Define a new set, or state CELL_SIZE to go on.",
+    )
     if inputs.cell_size or abs(wanted / grid.cell_size - 1) > _TOLERATED_CELL_RATIO:
         info(f"The cells are made {wanted:.4g} m wide.")
         return grid.with_cell_size(wanted)

@@ -51,12 +51,19 @@ def stored_location(folder: Path, location: str) -> str:
         return location
     if Path(path).absolute().drive != folder.drive:
         return location
-    return before + Path(os.path.relpath(Path(path).resolve(), folder.resolve())).as_posix() + after
+    return before + Path(os.path.relpath(_real(Path(path)), _real(folder))).as_posix() + after
 
 
 def local_location(folder: Path, stored: str) -> str:
     """The reverse. The raster may be missing: a recipe is of use without it."""
-    return _checked(folder.resolve(), stored, set(), 0)
+    return _checked(_real(folder), stored, set(), 0)
+
+
+def _real(path: Path) -> Path:
+    """With links followed, but still on its drive: Windows resolves a mapped one to its share."""
+    resolved = path.resolve()
+    is_share = resolved.as_posix().startswith("//")
+    return Path(os.path.normpath(path.absolute())) if is_share else resolved
 
 
 def _split(location: str) -> tuple[str, str, str]:
@@ -68,7 +75,7 @@ def _split(location: str) -> tuple[str, str, str]:
 
 def _checked(folder: Path, location: str, seen: set[str], depth: int) -> str:
     before, relative, after = _split(location)
-    path = (folder / relative).resolve()
+    path = _real(folder / relative)
     if path.as_posix().startswith("/vsi") or depth > _MAX_VRT_DEPTH:
         raise _not_local(location)
     holder = next(part for part in (path, *path.parents) if part.exists())

@@ -13,8 +13,9 @@ from osgeo import gdal
 from ..arrays import Array, Booleans, Floats
 from ..errors import InputError
 from ..execution.runtime import available_cores
+from .fill import FillFinder
 from .grid import BLOCK, Window
-from .source import Source, alpha_band, grid_of, open_dataset, read_failure
+from .source import Source, alpha_band, band_names, grid_of, open_dataset, read_failure
 
 # Infinity, and the likes of -3.4e38, which mark gaps whether the file says so or not.
 _BEYOND_MEASURE = ((-np.inf, -1e30), (1e30, np.inf))
@@ -31,7 +32,7 @@ class _Chunk:
 
     lock: threading.Lock = field(default_factory=threading.Lock)
     values: Array | None = None
-    masked: Booleans | None = None
+    masked: Booleans | None = None  # for each band
 
 
 class BandReader:
@@ -57,7 +58,10 @@ class BandReader:
                 f"{max(self._numbers)}. Check that it is the right file."
             )
         bands = [dataset.GetRasterBand(number) for number in self._numbers]
-        self._gaps = [_gaps(band, source) for band in bands]
+        self._gaps = {
+            number: _gaps(dataset.GetRasterBand(number), source)
+            for number in range(1, dataset.RasterCount + 1)
+        }
         self._has_mask = bands[0].GetMaskFlags() in _MASKS
         self._chunk_shape = height, width = _chunk_shape(dataset)
         across = -(-self.grid.width // width)
@@ -69,6 +73,13 @@ class BandReader:
         self._capacity = max(room // chunk_bytes, 2)
         self._chunks: dict[Window, _Chunk] = {}
         self._lock = threading.Lock()
+        self._finder = None
+        if source.fill and not gdal.DataTypeIsComplex(bands[0].DataType):
+            # Alpha comes last, and is no band of the image.
+            names = band_names(dataset, source)[: -1 if alpha_band(dataset) else None]
+            blocks = self.grid.window.split(height, width)
+            if max(numbers) <= len(names):
+                self._finder = FillFinder(source, names, blocks, self._gaps)
 
     def read(self, window: Window) -> Floats:
         """A new array of (bands, rows, columns); NaN beyond the raster."""
@@ -91,7 +102,7 @@ class BandReader:
                 part = values[(..., *(covered & inside).within(window))]
                 part[...] = stored[:, rows, columns]
                 if masked is not None:
-                    part[:, masked[rows, columns]] = np.nan
+                    part[masked[:, rows, columns]] = np.nan
         self._blank_nodata(values)
         return values[: self._count]
 
@@ -99,10 +110,10 @@ class BandReader:
         # Only a band whose range holds such a value is searched, which spares most of them.
         pixels = values.reshape(len(values), -1)
         lows, highs = np.fmin.reduce(pixels, axis=1), np.fmax.reduce(pixels, axis=1)
-        for band, spans, least, most in zip(
-            values, self._gaps, lows.tolist(), highs.tolist(), strict=True
+        for band, number, least, most in zip(
+            values, self._numbers, lows.tolist(), highs.tolist(), strict=True
         ):
-            for low, high in spans:
+            for low, high in self._gaps[number]:
                 if low <= most and high >= least:
                     band[(band >= low) & (band <= high)] = np.nan
         if self._fill_band:
@@ -123,16 +134,22 @@ class BandReader:
             return chunk.values, chunk.masked
 
     def _decode(self, covered: Window) -> tuple[Array, Booleans | None]:
-        dataset = self._dataset()
-        region = covered.column, covered.row, covered.width, covered.height
-        values = dataset.ReadAsArray(*region, band_list=self._numbers).reshape(-1, *covered.shape)
-        masked = None
+        values, masked = self._stored(self._numbers, covered), None
+        if self._finder:
+            masked = self._finder.find(self._numbers[: self._count], values, covered, self._stored)
         if self._has_mask:
-            mask = dataset.GetRasterBand(self._numbers[0]).GetMaskBand()
-            masked = mask.ReadAsArray(*region) == 0
+            mask = self._dataset().GetRasterBand(self._numbers[0]).GetMaskBand()
+            hidden = mask.ReadAsArray(covered.column, covered.row, *covered.shape[::-1]) == 0
+            masked = np.broadcast_to(hidden if masked is None else hidden | masked, values.shape)
             mask.FlushCache()
+        return values, masked
+
+    def _stored(self, numbers: Sequence[int], window: Window) -> Array:
+        dataset = self._dataset()
+        region = window.column, window.row, window.width, window.height
+        values = dataset.ReadAsArray(*region, band_list=numbers).reshape(-1, *window.shape)
         self._release(dataset, values.nbytes)
-        return values.imag if self._imaginary else values.real, masked
+        return values.imag if self._imaginary else values.real
 
     def _release(self, dataset: gdal.Dataset, size: int) -> None:
         """Free GDAL's copy of the blocks. A mosaic lets go of its parts' only when it closes."""

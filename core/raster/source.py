@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +12,17 @@ import numpy as np
 from osgeo import gdal, gdal_array
 
 from ..errors import InputError
-from ..execution.runtime import warn
 from ..files import PathLike
-from ..records import Location
+from ..records import Location, require
+from .band_names import AMOUNT, ELEVATION, SIGNAL
 from .crs import is_geographic
 from .grid import Grid
 
 # The rows that tell a border of zeros from real zeros, as shares of the height.
 _PROBED_ROWS = (0.1, 0.3, 0.5, 0.7, 0.9)
-_FEWEST_DISTINCT_VALUES = 20
-# Zero stands apart from a band whose lowest percentile is above this share of its median.
-_GAP_TO_ZERO = 0.1
-_USUAL_NODATA = (-9999.0, -32768.0, -99999.0)
+# Which undeclared fill is looked for: none; codes such as -9999; those and any negative code; codes
+# and zeros far from an image's values; codes and zeros far below the terrain.
+_FILLS = ("", "codes", "amounts", "zeros", "elevations")
 # A cell smaller than this, in a raster without a coordinate system, is surely in degrees.
 _SMALLEST_CELL = 0.01
 _HIGHEST_LATITUDE = 101  # a global grid overshoots the pole, which in grads is at 100
@@ -35,9 +35,15 @@ class Source:
     # Nodata beyond what the file declares, as (band, lowest, highest). Band 0 is every band.
     nodata: tuple[tuple[int, float, float], ...] = ()
     # If not 0, the band whose zeros mark a border that the file does not declare as nodata.
+    # Only stored predictor sets have one.
     fill_band: int = 0
     # WKT of a coordinate system that the user assigned in place of the file's own.
     crs: str = ""
+    # One of `_FILLS`. A raster is the same raster whatever it is used as.
+    fill: str = field(default="", compare=False)
+
+    def __post_init__(self) -> None:
+        require(self.fill in _FILLS, f"{self.fill!r:.40} is no kind of fill")
 
     @property
     def name(self) -> str:
@@ -53,6 +59,9 @@ class BandInfo:
     offset: float
     metadata: dict[str, str]
     is_alpha: bool
+    description: str = ""
+    unit: str = ""
+    has_legend: bool = False  # colours or names for its values
 
 
 @dataclass(frozen=True)
@@ -63,31 +72,44 @@ class RasterInfo:
     files: tuple[str, ...]
 
 
-def open_source(raster: Source | PathLike, zeros_are_data: bool = False) -> Source:
-    """Check that a raster can be read, and look for a border that it does not declare as nodata.
+def open_raster(path: PathLike, nodata: Sequence[float] = (), *, find_fill: bool = True) -> Source:
+    """A raster with the nodata that you state. Use it wherever the path of a raster is taken.
 
-    In a canopy, a map or a mask, `zeros_are_data` wherever they lie.
+    Parameters
+    ----------
+    path : str or path
+        Anything that GDAL opens as a raster.
+    nodata : float or sequence of float
+        Stored values that mean no data in every band, besides any that the file declares.
+    find_fill : bool
+        Whether to look also for fill that nobody declares, such as -9999 or 65535.
+
+    Returns
+    -------
+    Source
+        The raster, of which no pixels are held.
     """
-    if isinstance(raster, Source):
-        return raster
-    location = os.fspath(raster)
+    location = os.fspath(path)
     if Path(location).exists():
         location = str(Path(location).absolute())
     source = Source(Location(location))
     try:
-        dataset = open_dataset(source)
-        corners = _uniform_corners(dataset)
-        fill_band = _fill_band(dataset) if 0 in corners and not zeros_are_data else 0
+        fill = _likely_fill(open_dataset(source), source)
     except RuntimeError as error:
         raise read_failure(source, error) from error
-    usual = [value for value in _USUAL_NODATA if value in corners]
-    if usual or fill_band:
-        warn(
-            f"'{source.name}' declares no nodata value but has a border of "
-            f"{f'{usual[0]:g}' if usual else 'zeros'}, which is taken as nodata. If those values "
-            "are real, give the raster another nodata value."
-        )
-    return replace(source, nodata=tuple((0, value, value) for value in usual), fill_band=fill_band)
+    return with_nodata(replace(source, fill=fill), nodata, find_fill)
+
+
+def with_nodata(source: Source, nodata: Sequence[float], find_fill: bool) -> Source:
+    stated = [(0, value, value) for value in np.ravel(nodata).astype(float).tolist()]
+    spans = (*source.nodata, *(span for span in stated if np.isfinite(span[1])))
+    return replace(source, nodata=spans, fill=source.fill if find_fill else "")
+
+
+def open_source(raster: Source | PathLike, zeros_are_data: bool = False) -> Source:
+    """Check that a raster can be read. In a canopy, a map or a mask, `zeros_are_data`."""
+    source = raster if isinstance(raster, Source) else open_raster(raster)
+    return replace(source, fill="amounts") if zeros_are_data and source.fill else source
 
 
 def open_dataset(source: Source) -> gdal.Dataset:
@@ -112,25 +134,36 @@ def describe(source: Source) -> RasterInfo:
     dataset = open_dataset(source)
     bands = [dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)]
     alpha = alpha_band(dataset)
-    # A raster inside a container, as in NETCDF:"all.nc":height, goes by its own name.
-    stem = Path(source.name.rpartition(":")[2]).stem
+    names = band_names(dataset, source)
     return RasterInfo(
         grid_of(dataset, source),
         tuple(
             BandInfo(
                 number,
-                band.GetDescription().strip() or f"{stem}_{number}",
+                names[number - 1],
                 _dtype(band),
                 band.GetScale() or 1.0,
                 band.GetOffset() or 0.0,
                 band.GetMetadata(),
                 number == alpha,
+                band.GetDescription().strip(),
+                band.GetUnitType(),
+                bool(band.GetColorTable() or band.GetCategoryNames()),
             )
             for number, band in enumerate(bands, start=1)
         ),
         dataset.GetMetadata(),
         tuple(dataset.GetFileList() or ()),
     )
+
+
+def band_names(dataset: gdal.Dataset, source: Source) -> list[str]:
+    # A raster inside a container, as in NETCDF:"all.nc":height, goes by its own name.
+    stem = Path(source.name.rpartition(":")[2]).stem
+    return [
+        dataset.GetRasterBand(number).GetDescription().strip() or f"{stem}_{number}"
+        for number in range(1, dataset.RasterCount + 1)
+    ]
 
 
 def require_overlap(raster: Source | PathLike, grid: Grid) -> None:
@@ -189,30 +222,26 @@ def _dtype(band: gdal.Band) -> np.dtype[Any]:
     return np.dtype(gdal_array.GDALTypeCodeToNumericTypeCode(band.DataType) or np.float32)
 
 
-def _uniform_corners(dataset: gdal.Dataset) -> set[float]:
-    """In a raster that declares no nodata, the values that all bands share at some corner."""
-    if dataset.GetRasterBand(1).GetMaskFlags() != gdal.GMF_ALL_VALID or alpha_band(dataset):
-        return set()
-    right, bottom = dataset.RasterXSize - 1, dataset.RasterYSize - 1
-    corners = (dataset.ReadAsArray(x, y, 1, 1).ravel() for x in (0, right) for y in (0, bottom))
-    return {corner[0].item() for corner in corners if (corner == corner[0]).all()}
+def _likely_fill(dataset: gdal.Dataset, source: Source) -> str:
+    """Zeros can be fill in an image or an elevation model, and elsewhere only as a border."""
+    names = band_names(dataset, source)
+    if (
+        len(names) == 1
+        and ELEVATION.search(f"{names[0]} {source.name}")
+        and not AMOUNT.search(names[0])
+    ):
+        return "zeros" if _has_border_of_zeros(dataset) else "elevations"
+    is_image = any(SIGNAL.search(name) and not AMOUNT.search(name) for name in names) or (
+        len(names) > 1 and not any(map(AMOUNT.search, names))
+    )
+    return "zeros" if is_image or _has_border_of_zeros(dataset) else "codes"
 
 
-def _fill_band(dataset: gdal.Dataset) -> int:
-    """A band in which zero lies too far below the other values to be a measurement, or 0.
-
-    A single band is weaker evidence, so its zeros must also lie only around its other values.
-    """
-    width, height = dataset.RasterXSize, dataset.RasterYSize
-    bands = [dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)]
-    for number, band in enumerate(bands, start=1):
-        rows = [band.ReadAsArray(0, int(share * height), width, 1)[0] for share in _PROBED_ROWS]
-        if len(bands) == 1 and not all(np.trim_zeros(row).all() for row in rows):
-            return 0
-        values = np.abs(1.0 * np.concatenate(rows))
-        values = values[values > 0]
-        if len(np.unique(values)) >= _FEWEST_DISTINCT_VALUES:
-            low, median = np.percentile(values, [1, 50])
-            if low > _GAP_TO_ZERO * median:
-                return number
-    return 0
+def _has_border_of_zeros(dataset: gdal.Dataset) -> bool:
+    """Whether a raster that declares no nodata has zeros at a corner, and only around its data."""
+    band, width, height = dataset.GetRasterBand(1), dataset.RasterXSize, dataset.RasterYSize
+    if band.GetMaskFlags() != gdal.GMF_ALL_VALID or alpha_band(dataset):
+        return False
+    corners = (band.ReadAsArray(x, y, 1, 1) for x in (0, width - 1) for y in (0, height - 1))
+    rows = (band.ReadAsArray(0, int(share * height), width, 1)[0] for share in _PROBED_ROWS)
+    return not all(corners) and all(np.trim_zeros(row).all() for row in rows)

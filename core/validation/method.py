@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..catalog import find_key
+from ..catalog import find_key, require_known
 from ..learners.base import Learner
 from ..learners.catalog import LEARNERS
 from ..learners.fitted.base import Fitted
@@ -57,6 +57,10 @@ class Method:
     def __post_init__(self) -> None:
         object.__setattr__(self, "selector", find_key(SELECTORS, self.selector, "selector"))
         object.__setattr__(self, "learner", find_key(LEARNERS, self.learner, "learner"))
+        # Those of other methods pass, so that one mapping can serve a whole comparison.
+        rows = *SELECTORS.values(), *LEARNERS.values()
+        known = SCREEN, *SCREENING_LIMITS, *(setting for row in rows for setting in row.settings)
+        require_known(self.settings, sorted({setting.name for setting in known}), "setting")
 
     @property
     def name(self) -> str:

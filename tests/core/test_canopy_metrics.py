@@ -77,7 +77,7 @@ def test_a_few_impossible_heights_are_nodata(measure, log):
 
 @pytest.mark.parametrize(
     ("heights", "cell_size", "message"),
-    [(HEIGHTS + 800, 10, "above the ground"), (HEIGHTS - 9999, 10, "nodata"), (HEIGHTS, 1, "CELL")],
+    [(HEIGHTS + 800, 10, "above the ground"), (HEIGHTS - 9999, 10, "NODATA"), (HEIGHTS, 1, "CELL")],
 )
 def test_mistakes_are_named(measure, heights, cell_size, message):
     with pytest.raises(InputError, match=message):

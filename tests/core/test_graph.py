@@ -107,7 +107,7 @@ def test_a_border_of_zeros_is_nodata_but_open_ground_is_not(tmp_path, log):
     image, heights = SCENE.astype(np.uint16), SCENE[0] - 100
     image[:, :, :40] = heights[:, :40] = 0
     assert np.isnan(whole(write_raster(tmp_path / "a.tif", image))).sum() == 2 * 300 * 40
-    assert "border of zeros" in log.text
+    assert "The value 0 in 'a.tif': fill" in log.text
     assert not np.isnan(whole(write_raster(tmp_path / "b.tif", heights))).any()
 
 

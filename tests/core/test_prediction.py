@@ -155,14 +155,12 @@ def test_another_scale_stops_the_run_and_leaves_no_file(factor, tmp_path):
     assert np.isfinite(mapped(stored(), [raster], tmp_path, check_scale=False)).all()
 
 
-def test_a_lake_is_not_another_scale_and_an_offset_brings_a_warning(tmp_path, log):
+def test_a_lake_is_not_another_scale(tmp_path):
     values = noise(600)
     values[:, :256] *= 1e-3
-    values[2] += 6
     assert np.isfinite(
         mapped(stored(), [write_raster(tmp_path / "in.tif", values, NAMES)], tmp_path)
     ).all()
-    assert "beyond their range at the plots: x2." in log.text
 
 
 def test_an_empty_map_is_an_error(tmp_path):

@@ -108,12 +108,11 @@ def test_degrees_are_measured_on_the_ground(terrain):
     assert values["eastness"][20, 20] == pytest.approx(-0.6, abs=1e-4)
 
 
-def test_feet(terrain, log):
+def test_feet(terrain):
     where = {"transform": (6e6, 10, 0, 2e6, 0, -10), "crs": 2227}
-    values = terrain(1000 + X, **where)
-    assert values["slope"][5, 5] == pytest.approx(45)
+    values = terrain(1000 + X, {"height_unit": "ft"}, **where)
+    assert values["slope"][5, 5] == pytest.approx(45, abs=1e-3)
     assert values["elevation"][5, 20] == pytest.approx(304.8, abs=0.01)
-    assert "HEIGHT_UNIT" in log.text
     in_metres = terrain(1000 + 0.3048 * X, {"height_unit": "m"}, **where)
     assert in_metres["slope"][5, 5] == pytest.approx(45, abs=1e-3)
 

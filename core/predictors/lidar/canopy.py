@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...arrays import Floats, Integers
-from ...execution.runtime import warn
+from ...execution.runtime import settled
 from ...execution.tasks import map_tasks
 from ...files import PathLike
 from ...raster.grid import BLOCK, Grid, Window
@@ -23,6 +23,7 @@ from .height_metrics import TALLEST, HeightMetrics
 _STEP = 2.0**-16
 _PIXELS_A_TASK = 2**19
 _MOST_PIXELS_A_SIDE = 4096
+_MOST_IMPOSSIBLE = 0.02  # birds and noise; more are a sign of another unit
 
 
 def canopy_band(raster: Source | PathLike, height_unit: str = "auto") -> tuple[Grid, Band]:
@@ -31,13 +32,13 @@ def canopy_band(raster: Source | PathLike, height_unit: str = "auto") -> tuple[G
     band = replace(band, resampling="nearest")
     sample = Graph([band], grid).sample()[0]
     if len(impossible := sample[np.abs(sample) > TALLEST]):
-        message = (
+        require(
+            len(impossible) <= _MOST_IMPOSSIBLE * np.count_nonzero(sample),
             f"'{band.source.name}' holds values such as {impossible[0]:g} m, which are no heights "
-            "above the ground and count as nodata. Check its nodata value and HEIGHT_UNIT, and "
-            "subtract the terrain from a surface model."
+            "above the ground. Check NODATA and HEIGHT_UNIT, and subtract the terrain from a "
+            "surface model.",
         )
-        require(len(impossible) <= len(sample) / 2, message)
-        warn(message)
+        settled(f"Heights beyond {TALLEST:g} m in '{band.source.name}'", "taken as nodata")
     return grid, band
 
 
