@@ -4,6 +4,7 @@ from .framework import parameters as p
 from .framework.base import Algorithm, Section
 from .framework.call import Call
 from .framework.outputs import layer_output
+from .shared.plots import PLOTS
 
 
 class PlotBiomass(Algorithm):
@@ -29,7 +30,7 @@ class PlotBiomass(Algorithm):
                 "Each tree's plot",
                 "Leave it empty if the trees are points that lie in the plots.",
             ),
-            p.layer("PLOTS", "Plots", "Their columns and geometry are kept.", optional=True),
+            PLOTS.but(label="Plots", help="Their columns and geometry are kept.", optional=True),
             p.field(
                 "PLOT_ID",
                 "Each plot's name",

@@ -13,9 +13,9 @@ class SamplePlots(Algorithm):
     the mean over its area. The plots may be in any coordinate system. A predictor set is computed
     only around the plots.
 
-    The table gains sw_cell (the plot's pixel), the predictors, and sw_valid (the share of the plot
-    that has data). Later steps take the columns between those two as their predictors. A plot off
-    the rasters keeps its row, with nulls.
+    The table gains sw_cell (the plot's pixel), the predictors, sw_valid (the share of the plot that
+    has data) and sw_names, which tells later steps the predictors. A plot off the rasters keeps its
+    row, with nulls.
     """
 
     title = "Sample predictors at plots"

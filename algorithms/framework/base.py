@@ -115,13 +115,18 @@ class Algorithm(QgsProcessingAlgorithm):
         message = missing_packages_message(self.needs)
         return not message, message
 
+    def checkParameterValues(
+        self, parameters: dict[str, Any], context: QgsProcessingContext
+    ) -> tuple[bool, str]:
+        return super().checkParameterValues(_plain(parameters), context)
+
     def processAlgorithm(
         self,
         parameters: dict[str, Any],
         context: QgsProcessingContext,
         feedback: QgsProcessingFeedback | None,
     ) -> dict[str, Any]:
-        call = Call(self, self.declared(), parameters, context)
+        call = Call(self, self.declared(), _plain(parameters), context)
         listener = ProcessingFeedback(feedback or QgsProcessingFeedback())
         try:
             if message := missing_packages_message(self.needs):
@@ -158,3 +163,12 @@ class Algorithm(QgsProcessingAlgorithm):
             if each.name in named and each.name != each.label.upper()
         ]
         return f"{message} In the dialog, {'; '.join(labels)}." if labels else message
+
+
+def _plain(value: Any) -> Any:
+    """With Python's own numbers and lists in place of numpy's and pandas's, which QGIS rejects."""
+    if isinstance(value, dict):
+        return {name: _plain(each) for name, each in value.items()}
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    return list(map(_plain, value)) if isinstance(value, list | tuple) else value

@@ -45,6 +45,8 @@ class Call:
         self.algorithm, self.values, self.context = algorithm, values, context
         self.results: dict[str, Any] = {}
         self.protected_layers: list[dict[str, Any]] = []
+        # For each layer, the columns that QGIS shows under another name.
+        self.true_names: dict[str, dict[str, str]] = {}
         self._parameters = {p.name: p for p in declared if isinstance(p, Parameter)}
         self._read: dict[str, Any] = {}
         self._inputs: list[Path] = []

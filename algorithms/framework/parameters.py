@@ -92,7 +92,7 @@ def field(
     define = partial(
         QgsProcessingParameterField, defaultValue=default, parentLayerParameterName=parent
     )
-    return Parameter(name, label, help, define, reading.text, "", **flags)
+    return Parameter(name, label, help, define, partial(reading.column, parent), "", **flags)
 
 
 def fields(name: str, label: str, help: str, parent: str, **flags: Any) -> Parameter:

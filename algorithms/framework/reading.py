@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import math
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from qgis.core import QgsGeometry, QgsMapLayer, QgsProviderRegistry, QgsRasterLayer
+from qgis.core import (
+    QgsGeometry,
+    QgsMapLayer,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingUtils,
+    QgsRasterLayer,
+)
 
 from ...core.errors import InputError
 from ...core.names import match_name, split_among, split_names
@@ -43,28 +48,33 @@ def bands(call: Call, name: str) -> list[int]:
 
 
 def features(call: Call, name: str) -> Features:
-    from ...core.tables.features import require_aligned_cells
-    from .tables import read_features
+    from .layers import read_parameter
 
     source = call.ask("Source", name)
     if source is None:
         raise _unreadable(call, name)
-    layer = call.ask("VectorLayer", name)
-    call.protect_layer(layer)
-    if layer and not re.search("skipLines=[1-9]|useHeader=No", layer.source(), re.I):
-        parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
-        require_aligned_cells(Path(parts.get("path") or ""))
-    return read_features(source)
+    layer, given = call.ask("VectorLayer", name), call.given(name)
+    if layer is None and isinstance(given, QgsProcessingFeatureSourceDefinition):
+        address = given.source.valueAsString(call.context.expressionContext())[0]
+        layer = QgsProcessingUtils.mapLayerFromString(address, call.context)
+    return read_parameter(call, name, layer, source)
+
+
+def plots(call: Call, name: str) -> Features:
+    from ...core.raster.coordinates import located_if_possible
+
+    found = features(call, name)
+    x, y = (_true_name(call, name, text(call, axis)) for axis in ("X_FIELD", "Y_FIELD"))
+    return located_if_possible(found, x, y, call["PLOTS_CRS"])
 
 
 def area(call: Call, name: str) -> Source | Features:
-    from .tables import read_features
+    from .layers import read_parameter
 
     layer = call.ask("Layer", name)
     if layer is None or isinstance(layer, QgsRasterLayer):
         return _source(call, name, layer, zeros_are_data=True)
-    call.protect_layer(layer)
-    return read_features(layer)
+    return read_parameter(call, name, layer, layer)
 
 
 def extent(call: Call, name: str) -> Features:
@@ -86,9 +96,15 @@ def crs(call: Call, name: str) -> str:
     return ""  # as a dialog leaves it
 
 
+def column(parent: str, call: Call, name: str) -> str:
+    call[parent]  # Only reading it shows its true names.
+    return _true_name(call, parent, text(call, name))
+
+
 def columns(parent: str, call: Call, name: str) -> list[str]:
     """QGIS splits at semicolons; a shell user types commas, which a real name may hold too."""
-    return split_among(call.ask("Strings", name), call[parent].table.columns)
+    offered = [*call[parent].table.columns, *call.true_names.get(parent, ())]
+    return [_true_name(call, parent, n) for n in split_among(call.ask("Strings", name), offered)]
 
 
 def path(call: Call, name: str) -> Path:
@@ -119,6 +135,11 @@ def choices(call: Call, name: str) -> list[str]:
     entries = given if isinstance(given, list | tuple) else [call.ask("String", name)]
     typed = [part for entry in entries for part in split_names(str(entry))]
     return list(dict.fromkeys(options[match_name(t, options, f"{name} choice")] for t in typed))
+
+
+def _true_name(call: Call, parent: str, shown: str) -> str:
+    """Below a title, the dialog offers `field_2` for the column that is headed `dbh`."""
+    return call.true_names.get(parent, {}).get(shown, shown)
 
 
 def _source(

@@ -37,6 +37,7 @@ from ...core.files import write_failure
 from ...core.names import listing, name_key
 from ...core.tables import export
 from ...core.tables.features import Features
+from ...core.tables.predictor_columns import NAMES_COLUMN
 
 if TYPE_CHECKING:
     from .call import Call
@@ -58,19 +59,24 @@ _ROWS_A_BATCH = 2000
 
 def read_features(source: Any) -> Features:
     """From a layer or a feature source. An invalid outline is core's to mend, not an error."""
+    return read_with_ids(source)[0]
+
+
+def read_with_ids(source: Any) -> tuple[Features, list[int]]:
     arguments = [QgsFeatureRequest()]
     if isinstance(source, QgsProcessingFeatureSource):
         arguments.append(Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks)
     features, fields = iter(source.getFeatures(*arguments)), source.fields()
     shapes: list[bytes | None] = []
-    parts = []
+    parts, ids = [], []
     # In batches, because a number takes four times the room until it is in a column.
     while batch := list(islice(features, _ROWS_A_BATCH)):
         check_cancelled()
+        ids += [each.id() for each in batch]
         shapes += [bytes(each.geometry().asWkb()) if each.hasGeometry() else None for each in batch]
         parts.append(_frame(fields, [feature.attributes() for feature in batch]))
     table = pd.concat(parts, ignore_index=True) if parts else _frame(fields, [])
-    return Features(table, tuple(shapes) if any(shapes) else (), source.sourceCrs().toWkt())
+    return Features(table, tuple(shapes) if any(shapes) else (), source.sourceCrs().toWkt()), ids
 
 
 def feature_writer(
@@ -163,6 +169,10 @@ def write_file(call: Call, draft: Path, features: Features) -> None:
     suffix = draft.suffix.lower()
     if suffix in _SHAPEFILES:
         _refuse_long_names(features.table)
+        # A list that was cut would lose predictors. Without one, their position tells.
+        features = replace(
+            features, table=features.table.drop(columns=NAMES_COLUMN, errors="ignore")
+        )
     if features.table.shape[1] > _MOST_COLUMNS.get(suffix, features.table.shape[1]):
         raise OutputError(
             f"A {suffix} file holds {_MOST_COLUMNS[suffix]:,} columns, and the output has "

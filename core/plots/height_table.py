@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,6 @@ from ..predictors.lidar.height_metrics import HeightMetrics
 from ..raster.grid import Grid
 from ..raster.shapes import edges_through
 from ..tables.features import Features
-from ..tables.plot_table import CELL_COLUMN
 from .footprints import Footprints
 from .sampled import plot_cells, with_predictors
 
@@ -81,12 +80,7 @@ class HeightTable:
         predictors = pd.DataFrame(self.rows[:, 1:].astype(float), columns=self._names[1:])
         predictors.loc[~described] = np.nan
         cells = plot_cells(self._footprints.centres, grid)
-        # Added as the leading predictors, so that the plots' own namesakes are kept, then moved.
-        columns = pd.concat([survey, predictors], axis=1)
-        sampled = with_predictors(self._features, columns, cells, self.valid.round(6))
-        order = [name for name in sampled.table if name not in survey]
-        at = order.index(CELL_COLUMN)
-        return replace(sampled, table=sampled.table[[*order[:at], *survey, *order[at:]]])
+        return with_predictors(self._features, predictors, cells, self.valid.round(6), survey)
 
 
 def cell_size_for(table: HeightTable | None, asked: float | None) -> float:

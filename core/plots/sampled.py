@@ -1,4 +1,4 @@
-"""The layout of a sampled table: the plots' own columns, `sw_cell`, the predictors, `sw_valid`."""
+"""The layout of a sampled table: the plots' own columns, then Standwise's and the predictors."""
 
 from __future__ import annotations
 
@@ -8,12 +8,21 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
+from ..errors import InputError
 from ..execution.runtime import warn
 from ..names import listing, name_key
 from ..raster.grid import Grid
 from ..tables.columns import find_column, numbers
 from ..tables.features import Features
-from ..tables.plot_table import CELL_COLUMN, OWN_SUFFIX, VALID_COLUMN
+from ..tables.plot_table import OWN_SUFFIX
+from ..tables.predictor_columns import (
+    CELL_COLUMN,
+    NAMES_COLUMN,
+    VALID_COLUMN,
+    is_own,
+    names_column,
+    predictor_columns,
+)
 
 
 def plot_cells(centres: Floats, grid: Grid) -> pd.Series:
@@ -31,25 +40,33 @@ def own_column(plots: Features, sampled: Features, name: str) -> str:
 
 
 def with_predictors(
-    plots: Features, predictors: pd.DataFrame, cells: pd.Series, valid: Floats
+    plots: Features,
+    predictors: pd.DataFrame,
+    cells: pd.Series,
+    valid: Floats,
+    counts: pd.DataFrame | None = None,
 ) -> Features:
     """Append predictors. Those of an earlier sampling stay, unless they are sampled anew.
 
-    A column of the plots' own that has a predictor's name is kept as `<name>_plot`.
+    `counts` are appended too, but as no predictors. A column of the plots' own that has the name
+    of either is kept as `<name>_plot`.
     """
+    if reserved := list(filter(is_own, predictors)):
+        raise InputError(
+            f"Names that start with sw_ are Standwise's own. Rename {listing(reserved)}."
+        )
     table = plots.table.reset_index(drop=True)
+    counts = table[[]] if counts is None else counts
     names = [name_key(name) for name in table]
-    fresh = set(map(name_key, predictors))
-    earlier = table[[]]
-    if CELL_COLUMN in names and VALID_COLUMN in names:
-        first, last = names.index(CELL_COLUMN), names.index(VALID_COLUMN)
-        earlier = table[[n for n in table.columns[first + 1 : last] if name_key(n) not in fresh]]
-        if earlier.shape[1]:
-            valid = np.fmin(valid, numbers(table, VALID_COLUMN))
-        table = table.drop(columns=table.columns[first : last + 1])
-    taken = {*fresh, CELL_COLUMN, VALID_COLUMN}
+    fresh = set(map(name_key, [*counts, *predictors]))
+    before = predictor_columns(table)
+    earlier = table[[name for name in before if name_key(name) not in fresh]]
+    if earlier.shape[1] and VALID_COLUMN in names:
+        valid = np.fmin(valid, numbers(table, VALID_COLUMN))
+    markers = (CELL_COLUMN, VALID_COLUMN, NAMES_COLUMN)
+    table = table.drop(columns=[*before, *(name for name in table if name_key(name) in markers)])
     renamed = {}
-    for name in (name for name in table if name_key(name) in taken):
+    for name in (name for name in table if name_key(name) in fresh):
         renamed[name] = name + OWN_SUFFIX
         while name_key(renamed[name]) in (*names, *fresh):
             renamed[name] += "_"
@@ -58,9 +75,11 @@ def with_predictors(
         warn(f"Some of the plots' columns have the names of predictors, so {changes}.")
     parts = [
         table.rename(columns=renamed),
+        counts,
         cells.rename(CELL_COLUMN),
         earlier,
         predictors,
         pd.Series(valid, name=VALID_COLUMN),
+        names_column([*earlier, *predictors], len(table)),
     ]
     return replace(plots, table=pd.concat(parts, axis=1))

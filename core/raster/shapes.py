@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-from osgeo import gdal, ogr
+from osgeo import ogr
 
 from ..arrays import Floats
 from ..errors import InputError
 from ..files import PathLike
-from ..tables.features import Features, require_aligned_cells
+from ..tables.features import Features, total_rows
+from ..tables.sheet import without_spare_columns
+from .coordinates import located, located_if_possible
 from .crs import same_crs, transform_points
+from .layers import read_layer
 
 # A long straight side is a curve in another coordinate system.
 _PIECES_ACROSS = 16
@@ -39,10 +40,11 @@ _MISSING = Shape(np.empty((0, 2)), np.empty((0, 4)), np.full(2, np.nan))
 
 def read_shapes(features: Features, crs: str, what: str = "plots") -> list[Shape]:
     """Each row's geometry in `crs`. Self-crossing outlines are mended."""
+    features = located(features)
     if not any(features.geometries):
         raise InputError(
             f"The {what} have no geometry, or the layer is empty. For a table of coordinates, "
-            "run 'Create points layer from table' first."
+            "name the columns longitude and latitude, or give X_FIELD, Y_FIELD and PLOTS_CRS."
         )
     densify = not same_crs(features.crs, crs)
     parts = [_parts(wkb, densify, what) for wkb in features.geometries]
@@ -78,28 +80,42 @@ def polygon_geometry(corners: Floats) -> bytes:
     return bytes(ogr.CreateGeometryFromWkt(f"POLYGON (({ring}))").ExportToWkb())
 
 
-def read_features(path: PathLike, layer: str | int = 0) -> Features:
-    """A vector file or a table, in any format that GDAL reads."""
-    require_aligned_cells(Path(path))
-    try:
-        dataset = gdal.OpenEx(os.fspath(path), gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
-        source = dataset.GetLayer(layer)
-        if source is None:
-            raise InputError(f"'{path}' has no layer '{layer}'.")
-        records = list(source)
-    except RuntimeError as error:
-        raise InputError(f"Cannot read '{path}': {error}") from error
-    columns = {
-        field.name: [record.GetField(index) for record in records]
-        for index, field in enumerate(source.schema)
-    }
-    table = pd.DataFrame(columns, index=range(len(records)))
-    shapes = [record.GetGeometryRef() for record in records]
-    geometries = tuple(shape and bytes(shape.ExportToWkb()) for shape in shapes)
-    reference = source.GetSpatialRef()
-    return Features(
-        table, geometries if any(geometries) else (), reference.ExportToWkt() if reference else ""
-    )
+def read_features(
+    path: PathLike,
+    layer: str | int | None = None,
+    *,
+    x_field: str = "",
+    y_field: str = "",
+    crs: str = "",
+    encoding: str = "",
+) -> Features:
+    """Read a vector file or a table, in any format that GDAL reads.
+
+    Titles, blank rows and rows of totals are left out. A table's rows get their places from columns
+    named like longitude and latitude, from Earth Engine's `.geo`, or from the columns given.
+
+    Parameters
+    ----------
+    path : str or path
+        The file.
+    layer : str or int, optional
+        The name or position of a layer or sheet. Needed if several hold data.
+    x_field, y_field : str, optional
+        The columns of coordinates, east and north.
+    crs : str, optional
+        Their coordinate system, such as "EPSG:32633", or its WKT.
+    encoding : str, optional
+        A text file's encoding, such as "cp1250". By default it is found.
+
+    Returns
+    -------
+    Features
+        The attributes, each row's geometry and the coordinate system.
+    """
+    features = read_layer(path, layer, encoding)
+    features = features.take(~total_rows(features, Path(path).name))
+    features = replace(features, table=without_spare_columns(features.table))
+    return located_if_possible(features, x_field, y_field, crs)
 
 
 def _parts(wkb: bytes | None, densify: bool, what: str) -> tuple[Floats, Floats, list[Floats]]:

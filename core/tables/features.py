@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
-import csv
-from contextlib import suppress
+import struct
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from ..arrays import Booleans
 from ..errors import InputError
+from ..execution.runtime import warn
+from ..names import listing
+from .totals import summary_rows
+
+_MOST_SHOWN = 3
+_HEADER_BYTES = 28
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,20 +38,38 @@ class Features:
         added = columns.set_axis(self.table.index)
         return replace(self, table=pd.concat([self.table[kept], added], axis=1))
 
+    def take(self, kept: Booleans) -> Features:
+        """Some of the rows."""
+        shapes = tuple(compress(self.geometries, kept))
+        return replace(self, table=self.table[kept].reset_index(drop=True), geometries=shapes)
 
-def require_aligned_cells(path: Path) -> None:
-    """Refuse a comma-separated file with a row longer than its header, which readers cut short."""
-    if path.suffix.lower() != ".csv" or not path.is_file():
+
+def total_rows(features: Features, source: str) -> Booleans:
+    """The rows that only sum up others, to be left out. A row with a geometry is never one."""
+    found = np.zeros(len(features.table), bool)
+    if not (features.geometries and all(features.geometries)):
+        found = summary_rows(features.table)
+        found &= [not shape for shape in features.geometries] or True
+    if found.any():
+        rows = features.table[found].head(_MOST_SHOWN).iterrows()
+        shown = "; ".join(f"'{listing(cells.dropna(), 4)}'" for _, cells in rows)
+        warn(f"Left out {found.sum()} row(s) of {source} that sum up other rows, such as {shown}.")
+    return found
+
+
+def require_whole_shapefile(path: Path) -> None:
+    """Readers stop in silence where a part of a shapefile was cut. Its header has its size."""
+    if path.suffix.lower() not in (".shp", ".dbf"):
         return
-    with path.open(encoding="latin-1", newline="") as lines, suppress(csv.Error):
-        rows = csv.reader(lines)
-        header = next(rows, [])
-        if len(header) < 2 or any(";" in name or "\t" in name for name in header):
-            return
-        for line, cells in enumerate(rows, start=2):
-            if any(cell.strip() for cell in cells[len(header) :]):
+    for part in (path.with_suffix(ending) for ending in (".dbf", ".DBF", ".shp", ".SHP")):
+        if part.is_file():
+            with part.open("rb") as file:
+                header = file.read(_HEADER_BYTES).ljust(_HEADER_BYTES, b"\xff")
+            records, start, length = struct.unpack_from("<IHH", header, 4)
+            words = int.from_bytes(header[24:28], "big")
+            whole = start + records * length if part.suffix.lower() == ".dbf" else 2 * words
+            if part.stat().st_size < whole:
                 raise InputError(
-                    f"Line {line} of '{path.name}' has more cells than the header. Either numbers "
-                    "have decimal commas, so save the table with semicolons, or the header is not "
-                    "the first line."
+                    f"'{part.name}' is cut short at byte {part.stat().st_size:,}, so rows are "
+                    "missing. Copy or export the shapefile again."
                 )

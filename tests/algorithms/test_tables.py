@@ -82,12 +82,11 @@ def test_decimal_commas_that_split_their_cells_are_refused(correlations):
         correlations(FRAME.to_csv(index_label="plot").replace(".", ","))
 
 
-def test_a_title_and_a_row_of_totals_are_refused(correlations):
-    text = FRAME.to_csv(index_label="plot")
-    with pytest.raises(QgsProcessingException, match="header is not the first line"):
-        correlations("Inventory 2021,,,,,,,\n" + text)
-    with pytest.raises(QgsProcessingException, match="Row 31 is labelled 'Total'"):
-        correlations(text + "Total,6000,1,2,3,4,5,6\n")
+def test_a_title_and_a_row_of_totals_are_left_out(correlations, run):
+    text = FRAME.to_csv(index_label="plot") + "Kokku," + ",".join(f"{v:.2f}" for v in FRAME.sum())
+    expected = FRAME.corr().agb[["x0", "höhe m"]].to_dict()
+    assert correlations("Inventory 2021,,,,,,,\n" + text) == pytest.approx(expected)
+    assert "sum up other rows, such as 'Kokku" in run.log
 
 
 @pytest.mark.parametrize("ending", ["gpkg", "csv", "xlsx", "fgb"])

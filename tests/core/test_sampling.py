@@ -88,7 +88,7 @@ def test_points_take_their_pixel_and_lost_plots_keep_their_row(tmp_path, log):
     several = f"MULTIPOINT ({X0 + 5} {Y0 - 5}, {X0 + 25} {Y0 - 5})"
     places = [(X0 + 30, Y0 - 20), (X0 + 15, Y0 - 5), (X0 - 5, Y0), None, several]
     table = sample(tmp_path, features(places, id=range(5)), values, nodata=-9)
-    assert list(table) == ["id", "sw_cell", "v", "sw_valid"]
+    assert list(table) == ["id", "sw_cell", "v", "sw_valid", "sw_names"]
     assert table.v[0] == VALUES[2, 3]
     assert table.v[4] == pytest.approx(VALUES[0, [0, 2]].mean())
     assert table.v[1:4].isna().all()
@@ -108,7 +108,7 @@ def test_sampling_again_adds_predictors_and_keeps_the_plots_own_columns(tmp_path
     plots = features([(X0 + 5, Y0 - 5)], V=[7.0])
     for name in ("v", "w", "w"):
         plots = sample_plots(plots, gather([write_raster(tmp_path / "r.tif", VALUES, [name])]))
-    assert list(plots.table) == ["V_plot", "sw_cell", "v", "w", "sw_valid"]
+    assert list(plots.table) == ["V_plot", "sw_cell", "v", "w", "sw_valid", "sw_names"]
     assert plots.table.V_plot[0] == 7
 
 
@@ -116,7 +116,7 @@ def test_sampling_again_adds_predictors_and_keeps_the_plots_own_columns(tmp_path
     ("plots", "cause"),
     [
         (features([(15.0, 45.0)]), "right coordinate system"),
-        (features([None]), "Create points layer"),
+        (features([None]), "give X_FIELD"),
         (features(["LINESTRING (0 0, 1 1)"]), "are lines"),
     ],
 )

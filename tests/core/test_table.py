@@ -73,8 +73,6 @@ def test_every_dropped_row_and_column_is_named(log):
         (lambda f: f.assign(x1=np.exp(f.agb / 30)), "almost perfectly by x1"),
         (lambda f: f.assign(x1=f.agb.round(-1)), "almost perfectly by x1"),
         (lambda f: f.assign(agb=f.agb.where(f.index != 3, -99)), "-99 in rows 4"),
-        (lambda f: f.assign(x1=[987, 1.238, 650] * 20), "stand together in x1"),
-        (lambda f: pd.concat([f, f.sum().to_frame().T]), "Row 61 is the sum"),
     ],
 )
 def test_doubtful_data_is_kept_with_a_warning(log, change, warning):
@@ -87,6 +85,8 @@ def test_doubtful_data_is_kept_with_a_warning(log, change, warning):
     ("change", "cause"),
     [
         (lambda f: f.assign(agb=3), "3 at every plot"),
+        (lambda f: f.assign(x0=[987, 1.238, 650] * 20), "'x0', row 2: '1.238'"),
+        (lambda f: pd.concat([f, f.sum().to_frame().T]), "Row 61 sums up"),
         (lambda f: f.head(4), "Only 4 plots"),
         (lambda f: f.assign(x0=np.nan), "x0 at 60"),
         (lambda f: f.assign(x0=f.agb), "only repeat the response"),
