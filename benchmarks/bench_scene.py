@@ -18,6 +18,7 @@ from standwise.core.plots.sampling import sample_plots
 from standwise.core.predictors.definition import Inputs, Recipe, define_predictors
 from standwise.core.predictors.predictor_set import PredictorSet
 from standwise.core.raster.shapes import polygon_geometry
+from standwise.core.raster.source import Source
 from standwise.core.tables.features import Features
 from standwise.core.tables.plot_table import prepare_table
 from standwise.core.validation.comparison import compare, cross_methods, validate
@@ -48,12 +49,12 @@ _PATCH = 1098
 
 def cases(folder: Path, quick: bool) -> Iterator[Case]:
     side, subset = (300, 40) if quick else (10_980, 400)
-    scene = _scene(folder / "scene.tif", side, ["TILED=YES", "COMPRESS=ZSTD", "ZSTD_LEVEL=1"])
-    candidates, plots = _candidates(scene), random_plots(side, 800)
+    scene = write_scene(folder / "scene.tif", side, ["TILED=YES", "COMPRESS=ZSTD", "ZSTD_LEVEL=1"])
+    candidates, plots = scene_candidates(scene), random_plots(side, 800)
     yield Case(
         f"Sampling {len(candidates.names)} candidates at 800 plots",
         f"{side}²",
-        lambda: sample_plots(plots, _candidates(scene), radius=12),
+        lambda: sample_plots(plots, scene_candidates(scene), radius=12),
         {f"GRASS (extrapolated from {subset}²)": partial(_grass, folder, subset, side)},
         target=100,
     )
@@ -79,7 +80,7 @@ def cases(folder: Path, quick: bool) -> Iterator[Case]:
     linear = train(table, plan, validate(table, Method("all", "linear"), plan)).model
     whole, tenfold = (
         partial(predict_map, linear, each, out)
-        for each in (candidates, _candidates(_mosaic(scene)))
+        for each in (candidates, scene_candidates(_mosaic(scene)))
     )
     yield Case("Mapping 9 of 180 predictors, linear", f"{side}²", whole, tenfold=tenfold)
     corner = Features(
@@ -89,7 +90,7 @@ def cases(folder: Path, quick: bool) -> Iterator[Case]:
     )
     yield Case(f"{work}, a tenth unmasked", f"{side}²", partial(mapping(candidates), mask=corner))
     for layout, path in _layouts(folder, part).items():
-        yield Case(f"{work}, from {layout}", f"{part}²", mapping(_candidates(path)))
+        yield Case(f"{work}, from {layout}", f"{part}²", mapping(scene_candidates(path)))
 
     wide = prepare_table(sampled.head(200), RESPONSE, candidates.names[:60])
     methods = cross_methods(["all", "lasso", "stepwise"], ["linear", "forest"])
@@ -97,7 +98,7 @@ def cases(folder: Path, quick: bool) -> Iterator[Case]:
     yield Case("Comparing 6 methods", "200 × 60", comparing, {"one thread": _alone(comparing)}, 1.8)
 
 
-def _scene(path: Path, side: int, options: list[str]) -> Path:
+def write_scene(path: Path, side: int, options: list[str]) -> Path:
     """One simulated landscape, repeated, as 16-bit integers."""
     landscape = simulate_landscape(min(side, _PATCH))
     dataset = gdal.GetDriverByName("GTiff").Create(
@@ -139,7 +140,7 @@ def _named_vrt(path: Path, parts: list[str]) -> Path:
 
 
 def _layouts(folder: Path, side: int) -> dict[str, Path]:
-    strips = _scene(folder / "strips.tif", side, ["COMPRESS=DEFLATE", "ZLEVEL=1"])
+    strips = write_scene(folder / "strips.tif", side, ["COMPRESS=DEFLATE", "ZLEVEL=1"])
     lossless = ["QUALITY=100", "REVERSIBLE=YES"]
     gdal.Translate(
         str(folder / "scene.jp2"), str(strips), format="JP2OpenJPEG", creationOptions=lossless
@@ -157,7 +158,7 @@ def _layouts(folder: Path, side: int) -> dict[str, Path]:
     }
 
 
-def _candidates(scene: Path) -> PredictorSet:
+def scene_candidates(scene: Path | Source) -> PredictorSet:
     recipe = Recipe(indices=INDICES, texture_of=BANDS, textures={"windows": WINDOWS})
     return define_predictors(Inputs(scene), recipe)
 

@@ -72,7 +72,7 @@ def predict_map(
     graph = predictors.select(model.names).graph()
     inside, window = _area_to_map(graph.grid, mask, extent)
     if interval:
-        _check_coverage(model, coverage)
+        coverage = _attainable(model, coverage)
     grid = graph.grid.cropped(window)
     tiles = grid.tiles(len(graph.nodes))
     task = _TileTask(model, graph, inside, coverage if interval else None, bool(applicability))
@@ -211,7 +211,7 @@ def _spread(count: int, most: int = _CHECKED_PIXELS) -> slice | Integers:
     return (np.arange(most) * (5**0.5 - 1) / 2 % 1 * count).astype(np.intp)
 
 
-def _check_coverage(model: Model, coverage: float) -> None:
+def _attainable(model: Model, coverage: float) -> float:
     if not 0 < coverage < 1:
         raise InputError("The coverage of the intervals must lie between 0 and 100%.")
     if coverage > model.errors.highest_coverage:
@@ -219,6 +219,7 @@ def _check_coverage(model: Model, coverage: float) -> None:
             f"Too few plots were tested for {100 * coverage:g}% intervals. These span all the "
             f"held-out errors, and cover about {100 * model.errors.highest_coverage:.3g}%."
         )
+    return min(coverage, model.errors.highest_coverage)
 
 
 def _tell(model: Model, summary: MapSummary, beyond: list[float], is_exact: bool) -> None:

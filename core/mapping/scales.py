@@ -6,6 +6,8 @@ import numpy as np
 
 from ..arrays import Booleans, Floats
 from ..errors import InputError
+from ..predictors.terrain.catalog import TERRAIN
+from ..raster.band_names import AMOUNT
 from ..units import METRES_PER
 from .model import Model, Variable
 
@@ -21,6 +23,7 @@ _CONVERSIONS = (
 )
 # How far a median may lie from the plots', as shares of their range.
 _NEAR, _FAR = 0.1, 0.25
+_UNITLESS = TERRAIN.keys() - {"elevation"}
 
 
 def off_scale(model: Model, X: Floats) -> Booleans:
@@ -55,9 +58,16 @@ def _is_displaced(variable: Variable, values: Floats) -> bool:
     is_signed = min(-low, high) > _NEAR * (high - low)
     middle = (low + high) / 2 if is_signed else float(np.copysign(variable.typical, low + high))
     halves = share(values, low, middle), share(values, middle, high)
-    if share(values, low, high) < _MOSTLY and min(halves) < _HARDLY_ANY:
+    least, median, most = np.percentile(values, [1, 50, 99]).tolist()
+    # Plots in one valley span little of a scene's elevations, so few pixels can be like them.
+    expected = min((high - low) / (most - least), 1) if most > least else 1
+    if share(values, low, high) < _MOSTLY and min(halves) < _HARDLY_ANY * expected:
         return True
-    median = float(np.median(values))
+    if variable.recipe or variable.name in _UNITLESS:
+        return False
+    # Open land adds lower heights and volumes than the plots have, but not higher ones.
+    if AMOUNT.search(variable.name) and median > np.float32(high) + _NEAR * (high - low):
+        return True
     return (
         not is_signed
         and abs(median - middle) > _FAR * (high - low)

@@ -86,7 +86,8 @@ def _holds_classes(band: Band, stored: Sequence[BandInfo], grid: Grid) -> bool:
     own = stored[band.number - 1]
     is_named = bool(CLASSES.search(own.name))
     is_said = is_named or own.has_legend
-    if not is_named and any(kind.search(own.name) for kind in (AMOUNT, ELEVATION, SIGNAL)):
+    is_amount = not is_named and (AMOUNT.search(own.name) or ELEVATION.search(own.name))
+    if is_amount or SIGNAL.search(own.name):
         return False
     if not is_said and (len(stored) > 1 or own.dtype.kind not in "iu"):
         return False

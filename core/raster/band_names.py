@@ -20,7 +20,7 @@ AMOUNT = _words(
     r"(?:h|p|q|rh)\d\d|h(?:max|mean)|agbd?|biomass|carbon|vol|volume|density|count|age|slope"
 )
 CLASSES = _words(
-    r"class(?:es|ification)?|(?:forest|soil)?.?types?|land.?(?:cover|use)|lulc|lc|nlcd|corine|clc|"
+    r"class(?:es|ification)?|(?:forest|soil)?.?types?|land.?(?:cover|use)|lulc|lc(?!0)|nlcd|corine|clc|"
     r"worldcover|strat(?:um|a)|label|category"
 )
 

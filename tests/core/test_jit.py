@@ -1,9 +1,12 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from commands import python
+
+from standwise.core.execution.jit import kernel
 
 SCRIPT = """
 import logging
@@ -36,6 +39,21 @@ def test_a_kernel_in_an_unwritable_folder_compiles_once_with_one_message(tmp_pat
 
     home = tmp_path / "home"
     assert [messages(home), messages(home), messages(blocked)] == [1, 0, 1]
+
+
+@pytest.mark.parametrize(("ending", "kept"), [("nbi", 0), ("nbc", 0), ("nbc", 100)])
+def test_a_damaged_cache_is_written_again(ending, kept):
+    def first_use():
+        def double(x):
+            return 2 * x
+
+        compiled = kernel(double)
+        assert compiled(2) == 4
+        return compiled.stats
+
+    for file in Path(first_use().cache_path).glob(f"*written_again*.{ending}"):
+        file.write_bytes(file.read_bytes()[:kept])
+    assert [len(first_use().cache_hits) for _ in range(2)] == [0, 1]
 
 
 def test_cached_kernels_survive_a_renamed_plugin_folder(tmp_path):
