@@ -127,10 +127,10 @@ class FillFinder:
         """Whether `count` pixels of `code` are fill, beside measurements from `low` to `high`."""
         if code in _TRUE_IN_MASKS and low >= 0 >= high:
             return False
-        if _is_strong_code(code):
-            if abs(code) >= _SURE_CODE and code != _SURE_CODE and count >= _SURE_PIXELS:
-                return not low <= code <= high
-        elif not is_varied or count < _FEWEST_FLAGS:
+        is_sure = _is_strong_code(code) and abs(code) >= _SURE_CODE and code != _SURE_CODE
+        if is_sure and count >= _SURE_PIXELS:
+            return not low <= code <= high
+        if not _is_strong_code(code) and (not is_varied or count < _FEWEST_FLAGS):
             return False
         if low > high:
             return False
@@ -139,8 +139,8 @@ class FillFinder:
         if code < 0 <= low and self._source.fill == "amounts":
             return True
         # One pixel may be an outlier, but many do not share one by chance.
-        share = 1 if abs(code) < 10 and code % 1 == 0 else max(count**-0.5, _NARROWEST_GAP)
-        return gap > share * (high - low)
+        share = 1 if code in range(-9, 0) else 0 if is_sure else count**-0.5
+        return gap > max(share, _NARROWEST_GAP) * (high - low)
 
     def _zeros(
         self, bands: dict[int, Array], numbers: Sequence[int], block: Window, read: Read
