@@ -7,7 +7,7 @@ QGIS's readers guess at headers, encodings and thousands, and stop in silence at
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,6 @@ import numpy as np
 import pandas as pd
 from qgis.core import (
     Qgis,
-    QgsFeatureRequest,
     QgsProcessingFeatureSourceDefinition,
     QgsProviderRegistry,
     QgsVectorLayer,
@@ -37,6 +36,7 @@ if TYPE_CHECKING:
 # Options of a delimited-text layer with which the user has told QGIS how to read the file.
 _USUAL = {"skipLines": "0", "useHeader": "Yes", "decimalPoint": ".", "quote": '"', "type": "csv"}
 _USUAL_DELIMITERS = set(",;|\t\\t")
+_COLUMNS_COMPARED = 12
 _DECODED = QUrl.ComponentFormattingOption.FullyDecoded
 
 
@@ -58,18 +58,29 @@ def read_parameter(call: Call, name: str, layer: QgsVectorLayer | None, source: 
                 source = layer = QgsVectorLayer(f"{layer.source()}|layername={sheet}")
         own = _own_table(layer, path, sheet)
     shown, ids = read_with_ids(source)
-    label = path.name or layer.name()
-    if own is None or (own[1] is None and is_part):
-        return shown.take(~total_rows(shown, label))
-    table, own_ids = own
-    kept = ~total_rows(Features(table), label)
-    if own_ids is None:
-        return Features(without_spare_columns(table), crs=shown.crs).take(kept)
-    rows = pd.Index(ids).get_indexer(own_ids)
-    kept &= rows >= 0
-    table = table[kept].reset_index(drop=True)
-    merged, call.true_names[name] = _merged(layer, table, shown, rows[kept])
-    return merged
+    if own is None:
+        return shown.take(~total_rows(shown, path.name or layer.name()))
+    fields = layer.fields()
+    in_file = [n for n in range(len(fields)) if fields.fieldOrigin(n) == Qgis.FieldOrigin.Provider]
+    rows = pd.Index(ids).get_indexer(own.index)
+    kept = ~total_rows(Features(own), path.name) & ((rows >= 0) | (not is_part))
+    table, rows = own[kept].reset_index(drop=True), rows[kept]
+    theirs = shown.table.reindex(rows).reset_index(drop=True)
+    call.true_names[name] = {
+        fields[n].name(): table.columns[n]
+        for n in in_file[: table.shape[1]]
+        if as_typed(fields[n].name()) not in table
+    }
+    if _are_same_rows(table[rows >= 0], theirs[rows >= 0].iloc[:, in_file]):
+        table = _with_columns_of(layer, table, theirs)
+    elif is_part or shown.geometries or len(in_file) < len(fields):
+        raise InputError(
+            f"QGIS shows other rows than '{path.name}' holds. Reload the layer, or open the file "
+            "in a spreadsheet and save it again."
+        )
+    shapes = [*shown.geometries, None]  # The last is for a row that QGIS could not place.
+    geometries = tuple(shapes[row] for row in rows) if shown.geometries else ()
+    return Features(without_spare_columns(table), geometries, shown.crs)
 
 
 def _is_part(given: Any, layer: QgsVectorLayer) -> bool:
@@ -95,62 +106,58 @@ def _first_name(layer: QgsVectorLayer) -> str:
     return "".join(each.split(provider.sublayerSeparator())[1] for each in provider.subLayers()[:1])
 
 
-def _own_table(
-    layer: QgsVectorLayer, path: Path, sheet: str | int | None
-) -> tuple[pd.DataFrame, list[int] | None] | None:
-    """Core's reading of a text file or a sheet, and QGIS's id for each row if those are known."""
-    encoding = layer.dataProvider().encoding()
-    encoding = "" if encoding.upper() in ("UTF-8", "SYSTEM") else encoding
+def _own_table(layer: QgsVectorLayer, path: Path, sheet: str | int | None) -> pd.DataFrame | None:
+    """Core's reading of a text file or a sheet. The index is QGIS's id for each row."""
     if layer.providerType() == "delimitedtext":
         options = dict(QUrlQuery(QUrl.fromEncoded(layer.source().encode())).queryItems(_DECODED))
         if any(options.get(key, usual).lower() != usual.lower() for key, usual in _USUAL.items()):
             return None
         if not set(options.get("delimiter", "")) <= _USUAL_DELIMITERS:
             return None
-        stated = options.get("encoding", "UTF-8")
-        table = read_text_table(path, "" if stated.upper() in ("UTF-8", "SYSTEM") else stated)[0]
-        return table, list(table.index)
-    if layer.providerType() != "ogr":
-        return None
-    if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        table = read_layer(path, sheet).table
-        return table, list(table.index)
-    if path.suffix.lower() not in TEXT_SUFFIXES:
-        return None
-    table, rows = read_text_table(path, encoding)
-    # GDAL numbers the records below its header, if it sees one.
-    headers = len(rows) - _count_all(path)
-    ids = {line: record - headers for record, line in enumerate(rows, start=1)}
-    return table, [ids[line] for line in table.index] if headers in (0, 1) else None
+        return read_text_table(path, _stated(options.get("encoding", "")))[0]
+    if layer.providerType() == "ogr" and path.suffix.lower() in WORKBOOK_SUFFIXES:
+        return read_layer(path, sheet).table
+    if layer.providerType() == "ogr" and path.suffix.lower() in TEXT_SUFFIXES:
+        table, rows = read_text_table(path, _stated(layer.dataProvider().encoding()))
+        # GDAL counts the records after the first, unless that one is all numbers.
+        is_headless = len(table) == len(rows)
+        return table.rename(index={line: n + is_headless for n, line in enumerate(rows)})
+    return None
 
 
-def _count_all(path: Path) -> int:
-    request = QgsFeatureRequest().setNoAttributes().setFlags(Qgis.FeatureRequestFlag.NoGeometry)
-    whole = QgsVectorLayer(str(path))
-    return sum(1 for _ in whole.getFeatures(request))
+def _stated(encoding: str) -> str:
+    """Nobody has chosen the ones that QGIS starts with."""
+    return "" if encoding.upper() in ("UTF-8", "SYSTEM") else encoding
 
 
-def _merged(
-    layer: QgsVectorLayer, table: pd.DataFrame, shown: Features, rows: np.ndarray
-) -> tuple[Features, dict[str, str]]:
-    """Core's cells, with what only QGIS has: geometries, types, joined and virtual columns."""
-    fields, theirs = layer.fields(), shown.table.iloc[rows].reset_index(drop=True)
-    renamed = {}
+def _are_same_rows(ours: pd.DataFrame, theirs: pd.DataFrame) -> bool:
+    """Whether the ids have paired the rows rightly, by the numbers that both have read."""
+    verdicts = []
+    for own, other in islice(zip(ours, theirs, strict=False), _COLUMNS_COMPARED):
+        one, two = (pd.to_numeric(cells, errors="coerce") for cells in (ours[own], theirs[other]))
+        if (both := one.notna() & two.notna()).any():
+            verdicts.append(np.allclose(one[both].astype(float), two[both].astype(float)))
+    return 2 * sum(verdicts) >= len(verdicts) + bool(verdicts)
+
+
+def _with_columns_of(
+    layer: QgsVectorLayer, table: pd.DataFrame, theirs: pd.DataFrame
+) -> pd.DataFrame:
+    """Core's cells, with what only QGIS has: types, and joined and virtual columns."""
+    fields, taken = layer.fields(), []
     for position, field in enumerate(fields):
         name = as_typed(field.name())
-        if fields.fieldOrigin(position) != Qgis.FieldOrigin.Provider:
-            table[name] = theirs[name]
-        elif position < table.shape[1] and name not in table:
-            renamed[field.name()] = table.columns[position]
-        elif name in table and (field.isNumeric() or field.isDateOrTime()):
-            with suppress(InputError):
-                if field.isDateOrTime() or _same_numbers(table, theirs, name):
-                    table[name] = theirs[name]
-    shapes = tuple(shown.geometries[row] for row in rows) if shown.geometries else ()
-    return replace(shown, table=without_spare_columns(table), geometries=shapes), renamed
+        is_typed = name in table and (
+            field.isDateOrTime() or (field.isNumeric() and _reads_alike(table, theirs, name))
+        )
+        if is_typed or fields.fieldOrigin(position) != Qgis.FieldOrigin.Provider:
+            taken.append(name)
+    return pd.DataFrame({**table, **theirs[taken]}, index=table.index)
 
 
-def _same_numbers(table: pd.DataFrame, theirs: pd.DataFrame, name: str) -> bool:
-    """Not if QGIS has made one label of 1.1 and 1.10."""
-    is_equal = np.allclose(numbers(table, name), numbers(theirs, name), equal_nan=True)
-    return is_equal and table[name].nunique() == theirs[name].nunique()
+def _reads_alike(table: pd.DataFrame, theirs: pd.DataFrame, name: str) -> bool:
+    """Not if QGIS has taken 1.238 for a fraction, or made one label of 1.1 and 1.10."""
+    with suppress(InputError):
+        is_equal = np.allclose(numbers(table, name), numbers(theirs, name), equal_nan=True)
+        return is_equal and table[name].nunique() == theirs[name].nunique()
+    return False

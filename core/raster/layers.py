@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from osgeo import gdal, ogr, osr
 
@@ -101,12 +102,12 @@ def _sheet(layer: ogr.Layer, file: Path, most: int | None = None) -> pd.DataFram
 
 
 def _with_numbers(table: pd.DataFrame) -> pd.DataFrame:
-    """Columns of plain numbers as numbers. Labels such as 007, or 1.1 beside 1.10, stay text."""
+    """Columns of plain numbers as numbers. Not 007, 1.1 beside 1.10, or 1.238 for 1238."""
     for name, texts in table.items():
         with suppress(ValueError, InputError):
             values = pd.to_numeric(texts)
-            numbers(table, name)
-            if values.nunique() == texts.nunique() and not texts.str.match(r"0\d").any():
+            is_label = values.nunique() < texts.nunique() or texts.str.match(r"0\d").any()
+            if not (is_label or (np.abs(numbers(table, name) - values) > 0.5).any()):
                 table[name] = values
     return table
 

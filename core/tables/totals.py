@@ -28,6 +28,7 @@ _SUMMARY_WORD = re.compile(
 )
 _MOST_COLUMNS, _SAMPLE = 40, 200
 _FOOTER_ROWS = 8
+_RARE = 0.1
 _LIKELY, _SURE, _CERTAIN = 0.02, 1e-4, 1e-8
 # The chance that a row of data has a summary's word, text among numbers, or a rare blank.
 _WORD, _TEXT, _BLANK = 1e-4, 1e-2, 0.1
@@ -46,8 +47,12 @@ def summary_rows(table: pd.DataFrame) -> Booleans:
     values, oddness = _survey(table)
     if not values.size:
         return found
-    found = _Ledger.of(values, oddness).summaries()
-    return found if found.any() else _Ledger.of(values[::-1], oddness[::-1]).summaries()[::-1]
+    # An accident early in the table can hide the last rows, so those get a look of their own.
+    for skipped in (0, max(len(table) - _FOOTER_ROWS, 0)):
+        for order in (slice(None), slice(None, None, -1)):
+            if (found := _Ledger.of(values[order], oddness[order]).summaries(skipped)).any():
+                return found[order]
+    return found
 
 
 def has_word(label: str, word: re.Pattern[str]) -> bool:
@@ -59,7 +64,7 @@ def has_word(label: str, word: re.Pattern[str]) -> bool:
 def _survey(table: pd.DataFrame) -> tuple[Floats, Floats]:
     """The columns of numbers, and for each row the chance that data would look like it."""
     columns, oddness = [], np.ones(len(table))
-    blanks = []
+    blanks, is_unique = [], np.zeros(len(table), bool)
     for _, column in table.iloc[:, :_MOST_COLUMNS].items():
         if pd.api.types.is_numeric_dtype(column):
             values = column.to_numpy(dtype=float, na_value=np.nan)
@@ -71,8 +76,13 @@ def _survey(table: pd.DataFrame) -> tuple[Floats, Floats]:
         if np.isfinite(values).sum() > is_text.sum():
             columns.append(np.where(np.abs(values) < 1e12, values, np.nan))
             oddness[is_text] = np.minimum(oddness[is_text], _TEXT)
+        elif (is_single := is_text & ~column.duplicated(keep=False).to_numpy()).mean() < _RARE:
+            is_unique |= is_single
     rare = np.array([blank & (blank.mean() < 0.5) for blank in blanks]).any(axis=0)
     oddness[rare] = np.minimum(oddness[rare], _BLANK)
+    # A label that no other row has, beside a blank that few have.
+    rare = np.array([blank & (blank.mean() < _RARE) for blank in blanks]).any(axis=0) & is_unique
+    oddness[rare] = np.minimum(oddness[rare], _TEXT * _BLANK)
     return np.array(columns).T, oddness
 
 
@@ -110,11 +120,11 @@ class _Ledger:
         steps = pd.DataFrame(_last_digits(values[:_SAMPLE])).quantile(0.3, interpolation="lower")
         return cls(values, oddness, steps.fillna(1).to_numpy(), spreads, values.copy())
 
-    def summaries(self) -> Booleans:
+    def summaries(self, skipped: int) -> Booleans:
         count = len(self.values)
         found, chance = np.zeros(count, bool), 1.0
         start = section = 0
-        while match := self._next(start):
+        while match := self._next(start, skipped):
             row, likelihood = match
             found[row], self.data[row], chance = True, np.nan, chance * likelihood
             # Further summaries of the same rows may follow, and then those of larger groups.
@@ -132,9 +142,9 @@ class _Ledger:
     def _only_odd_from(self, row: int) -> bool:
         return bool((self.oddness[row:] < 1).all())
 
-    def _next(self, start: int) -> tuple[int, float] | None:
+    def _next(self, start: int, skipped: int) -> tuple[int, float] | None:
         """The first row that sums up those from `start` on, looked for in growing windows."""
-        stop, count = start + 1, len(self.values)
+        stop, count = max(start + 1, skipped), len(self.values)
         while stop < count:
             first, stop = stop, min(start + 32 * (stop - start), count)
             chances = self._chances(start, first, stop)

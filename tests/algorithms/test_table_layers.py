@@ -106,6 +106,18 @@ def test_the_layer_that_is_meant(biomass, tmp_path, ending):
     assert biomass(f"{path}|layername=trees") == PER_PLOT
 
 
+def test_rows_that_qgis_counts_otherwise_are_never_mixed_up(biomass, tmp_path):
+    (tmp_path / "t.csv").write_bytes(b"plot,kg\r\n1,40\n2,80\r\n3,120\n4,160\r\n")
+    address = f"{(tmp_path / 't.csv').as_uri()}?type=csv&geomType=none"
+    layer = QgsVectorLayer(address, "t", "delimitedtext")
+    assert list(biomass(layer).values()) == [1, 2, 3, 4]
+    (tmp_path / "p.csv").write_text("plot,kg\n1,40\n2,80\n")
+    layer = QgsVectorLayer(str(tmp_path / "p.csv"))
+    layer.startEditing()
+    layer.changeAttributeValue(2, 1, "400")
+    assert list(biomass(layer).values()) == [1, 10]
+
+
 def test_a_cut_dbf(biomass, tmp_path):
     TREES.assign(WKT="POINT (1 2)").to_csv(tmp_path / "t.csv", index=False)
     gdal.VectorTranslate(str(tmp_path / "t.shp"), str(tmp_path / "t.csv"))

@@ -54,6 +54,17 @@ def test_means_and_other_statistics():
     assert_found(table, summary(table, "Összesen").assign(height=table.height.mean().round(1)))
 
 
+def test_a_mean_among_plots_with_names():
+    table = trees((9, 9, 9)).astype({"plot": str}).replace({"plot": {"1": "a", "2": "b", "3": "c"}})
+    assert_found(table, summary(table, "Prosjek", "mean"))
+
+
+def test_an_accident_does_not_hide_the_total():
+    table = trees()
+    table.loc[2, MEASURED] = table.loc[:1, MEASURED].sum()
+    assert_found(table, summary(table, "Ukupno"))
+
+
 def test_a_total_that_only_its_sum_gives_away():
     table = pd.DataFrame({"plot": list("abcdefg"), "agb": [210.5, 98.1, 305, 151.7, 77, 240, 0]})
     table.loc[6, "agb"] = table.agb.sum()
