@@ -29,7 +29,7 @@ _SUMMARY_WORD = re.compile(
 _MOST_COLUMNS, _SAMPLE = 40, 200
 _FOOTER_ROWS = 8
 _RARE = 0.1
-_LIKELY, _SURE, _CERTAIN = 0.02, 1e-4, 1e-8
+_LIKELY, _NO_PROOF, _SURE, _CERTAIN = 0.02, 0.01, 1e-4, 1e-8
 # The chance that a row of data has a summary's word, text among numbers, or a rare blank.
 _WORD, _TEXT, _BLANK = 1e-4, 1e-2, 0.1
 
@@ -110,6 +110,7 @@ class _Ledger:
     values: Floats
     oddness: Floats
     steps: Floats  # a column's last digit, such as 0.1
+    grains: Floats  # what its values are multiples of, such as 33.3 stems a hectare
     spreads: Floats
     data: Floats  # `values`, with the summaries found so far set to NaN
 
@@ -117,8 +118,10 @@ class _Ledger:
     def of(cls, values: Floats, oddness: Floats) -> _Ledger:
         sample = pd.DataFrame(values[:_SAMPLE])
         spreads = (sample.quantile(0.75) - sample.quantile(0.25)).to_numpy()
-        steps = pd.DataFrame(_last_digits(values[:_SAMPLE])).quantile(0.3, interpolation="lower")
-        return cls(values, oddness, steps.fillna(1).to_numpy(), spreads, values.copy())
+        digits = pd.DataFrame(_last_digits(values[:_SAMPLE]))
+        steps = digits.quantile(0.3, interpolation="lower").fillna(1).to_numpy()
+        grains = np.array(list(map(_grain, values[:_SAMPLE].T, steps)))
+        return cls(values, oddness, steps, grains, spreads, values.copy())
 
     def summaries(self, skipped: int) -> Booleans:
         count = len(self.values)
@@ -126,7 +129,8 @@ class _Ledger:
         start = section = 0
         while match := self._next(start, skipped):
             row, likelihood = match
-            found[row], self.data[row], chance = True, np.nan, chance * likelihood
+            found[row], self.data[row] = True, np.nan
+            chance *= likelihood if likelihood < _NO_PROOF else 1
             # Further summaries of the same rows may follow, and then those of larger groups.
             while (row := row + 1) < count:
                 fits = [self._chances(first, row, row + 1)[0] for first in (start, section, 0)]
@@ -171,8 +175,8 @@ class _Ledger:
             off_sum, off_mean = np.abs(own - sums), np.abs(own - sums / counts)
             is_sum, is_mean = off_sum <= slack, off_mean <= digit * 0.501
             adds_up = is_sum & (positive > (oddness == 1)[:, None]) & (running(block < 0) == 0)
-            by_sum = np.where(adds_up, np.fmax(2 * off_sum, self.steps) / sums, 1)
-            by_mean = np.where(is_marked, 2, 10) * np.fmax(2 * off_mean, self.steps) / self.spreads
+            by_sum = np.where(adds_up, np.fmax(2 * off_sum, self.grains) / sums, 1)
+            by_mean = np.where(is_marked, 2, 10) * np.fmax(2 * off_mean, self.grains) / self.spreads
         is_last = np.arange(first, stop)[:, None] == len(self.values) - 1
         by_mean = np.where(is_mean & (counts > 2) & (is_marked | is_last), by_mean, 1)
         # Columns often follow one another, so only the best two count.
@@ -180,12 +184,26 @@ class _Ledger:
         added = np.where(adds_up, positive, 1).max(axis=1)
         agreeing = (is_sum | is_mean | (own == counts)).sum(axis=1)
         holds = (best < 1) & (2 * agreeing >= np.isfinite(own).sum(axis=1))
-        return np.where(holds, best * oddness * 0.5 ** np.minimum(added - 1, 60), 1)
+        chances = best * oddness * 0.5 ** np.minimum(added - 1, 60)
+        # Two shares that make a whole, as 0.77 and 0.23 beside 1, are data too.
+        chances = np.where((added == 2) & (oddness >= _BLANK), chances.clip(10 * _SURE), chances)
+        # Data often repeat the row before, so the subtotal of one row proves nothing by its digits.
+        is_repeat = (counts.max(axis=1) == 1) | ((added == 1) & (by_mean.min(axis=1) >= 1))
+        return np.where(holds, np.where(is_repeat, np.minimum(oddness, _NO_PROOF), chances), 1)
+
+
+def _grain(values: Floats, step: float) -> float:
+    distinct = np.unique(np.append(values[np.isfinite(values)], 0))
+    for grain in np.diff(distinct).min(initial=np.inf) / np.arange(1, 13):
+        multiples = distinct / grain
+        if step < grain / 20 and np.abs(multiples - multiples.round()).max() < 0.01:
+            return float(grain)
+    return step
 
 
 def _last_digits(values: Floats) -> Floats:
     """The place of each value's last digit that is not 0, such as 0.1 or 100; NaN for 0."""
     digits = np.full(values.shape, 1e-6)
     for place in 10.0 ** np.arange(-5, 4):
-        digits[np.abs(values / place - np.rint(values / place)) < 1e-4] = place
+        digits[np.abs(values / place - np.rint(values / place)) < 1e-7 / place] = place
     return np.where(np.abs(values) > 0, digits, np.nan)

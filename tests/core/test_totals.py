@@ -82,5 +82,16 @@ def test_small_tables_have_no_totals_by_accident():
         table = trees(random.integers(1, 5, random.integers(1, 4)), seed, seed % 2)
         table.loc[random.random(len(table)) < 0.2, "height"] = np.nan
         assert not summary_rows(table[["plot", *MEASURED]]).any(), table
-    for values in ([10, 20, 30], [1, 2, 3, 4, 10], [0, 5.5, 5.5], [100, 200, 300, 400, 1000]):
+    for values in (
+        [10, 20, 30],
+        [1, 2, 3, 4, 10],
+        [0, 5.5, 5.5],
+        [133.333, 200, 333.333],
+        [100, 200, 300, 400, 1000],
+    ):
         assert not summary_rows(pd.DataFrame({"a": values, "b": values})).any()
+    genera = {
+        "species": [None, "a", None, "b", "c"],
+        "density": [0.4358] * 2 + [0.6859] * 2 + [0.5],
+    }
+    assert not summary_rows(pd.DataFrame(genera)).any()
