@@ -10,8 +10,9 @@ class Indices(Algorithm):
     """Computes vegetation indices, tasseled cap, leaf area and your own formulas from an image.
 
     EVI, SAVI and others need reflectance from 0 to 1. For an image of whole numbers whose metadata
-    has no scale, give the scale and offset; without them only ratios such as NDVI are computed. The
-    log says which band plays each role, and which scale was used.
+    has no scale, give the scale and offset; without them only ratios such as NDVI are computed. If
+    the values may still hold an offset, the run stops and asks for it. The log says which band
+    plays each role, and which scale was used.
     """
 
     title = "Spectral indices"
@@ -44,7 +45,8 @@ class Indices(Algorithm):
         indices = index_predictors(image, names, call["FORMULAS"], call["IRRADIANCE"])
         if not indices:
             raise InputError(
-                f"There is no index to compute from '{image.name}'. Choose its SENSOR, give ROLES "
-                "such as red=3,nir=4, or write a formula."
+                image.doubt
+                or f"There is no index to compute from '{image.name}'. Choose its SENSOR, give "
+                "ROLES such as red=3,nir=4, or write a formula."
             )
         PredictorSet(image.grid, tuple(indices)).write(call["OUTPUT"])

@@ -15,10 +15,10 @@ from .shared import optics as o
 
 
 class Reflectance(Algorithm):
-    """Turns a Sentinel-2 or Landsat download into one stack of reflectance from 0 to 1, with the
-    clouds masked.
+    """Turns a Sentinel-2, Landsat or HLS download into one stack of reflectance from 0 to 1, with
+    the clouds masked.
 
-    Give the product's unpacked folder, and the scale, the offset and the cloud mask are read from
+    Give the product's folder or archive, and the scale, the offset and the cloud mask are read from
     it. Bands of 20 m are brought to 10 m. For a stack without metadata, give the scale and offset.
     The log states the sun's angles, which 'Topographic correction' needs.
 
@@ -27,30 +27,39 @@ class Reflectance(Algorithm):
 
     title = "Reflectance"
     section = Section.PREPARE
-    keywords = "sentinel-2, landsat, scale, offset, cloud mask, scl, qa_pixel, dos, haze, stack"
+    keywords = (
+        "sentinel-2, landsat, hls, scale, offset, cloud mask, scl, qa_pixel, dos, haze, stack"
+    )
 
     def parameters(self) -> list[p.Parameter]:
         return [
             p.file(
                 "FOLDER",
                 "Product folder",
-                "A .SAFE folder, or any with one file for each band.",
+                "A .SAFE folder, SNAP's .data, or any with one file for each band.",
                 folder=True,
+                optional=True,
+            ),
+            p.file(
+                "ARCHIVE",
+                "Or a product's archive",
+                "The download as it came. It is not unpacked.",
+                "Archives (*.zip *.tar *.tar.gz *.tgz)",
                 optional=True,
             ),
             p.raster(
                 "INPUT",
                 "Or a stack of bands",
-                "From a script, this may also be the path of a product's folder.",
+                "From a script, also the path of a product's folder, archive or metadata file.",
                 optional=True,
-            ).but(read=lambda call, name: _folder(call.given(name)) or reading.raster(call, name)),
+            ).but(read=lambda call, name: _product(call.given(name)) or reading.raster(call, name)),
             o.SENSOR,
             o.SCALE,
             o.OFFSET,
             p.raster(
                 "QUALITY",
                 "Quality band",
-                "Sentinel-2's SCL or Landsat's QA_PIXEL. Empty takes the product's own.",
+                "SCL, QA60, QA_PIXEL, BQA or Fmask. Empty takes the product's own.",
                 optional=True,
             ),
             p.flag("MASK_CLOUDS", "Mask clouds", "Also their shadows, and snow.", True),
@@ -68,18 +77,20 @@ class Reflectance(Algorithm):
         ]
 
     def checkParameterValues(self, parameters: dict[str, Any], context: Any) -> tuple[bool, str]:
-        """QGIS would refuse a folder as INPUT, since it is not a layer."""
-        if _folder(parameters.get("INPUT")):
+        """QGIS would refuse a product as INPUT, since it is not a layer."""
+        if _product(parameters.get("INPUT")):
             parameters = {**parameters, "INPUT": None}
         return super().checkParameterValues(parameters, context)
 
     def execute(self, call: Call) -> None:
-        from ..core.predictors.optical.product import band_files, is_metadata, product_files
+        from ..core.predictors.optical.metadata import is_metadata
+        from ..core.predictors.optical.product import band_files, product_files
         from ..core.predictors.optical.reflectance import reflectance
 
-        if bool(call["INPUT"]) == bool(call["FOLDER"]):
-            raise InputError("Give either a product's FOLDER or a stack as INPUT.")
-        scene = call["INPUT"] or call["FOLDER"]
+        given = [call[name] for name in ("FOLDER", "ARCHIVE", "INPUT") if call[name]]
+        if len(given) != 1:
+            raise InputError("Give either a product's FOLDER or ARCHIVE, or a stack as INPUT.")
+        scene = given[0]
         bands = reflectance(
             scene,
             o.optics(call),
@@ -93,8 +104,8 @@ class Reflectance(Algorithm):
         )
         if isinstance(scene, Path):
             files = product_files(scene)
-            for file in [*band_files(files), *filter(is_metadata, files)]:
-                call.protect(file)
+            for file in [*band_files(files), *(f for f in files if is_metadata(f.name))]:
+                call.protect(Path(file.location))
         bands.write(call["OUTPUT"])
 
 
@@ -119,6 +130,10 @@ _EXPERT = (
 )
 
 
-def _folder(value: object) -> Path | None:
-    # Path.is_dir raises for a layer's source that is too long to be a path.
-    return Path(value) if isinstance(value, str) and os.path.isdir(value) else None  # noqa: PTH112
+def _product(value: object) -> Path | None:
+    from ..core.predictors.optical.product import is_product
+
+    # Path.exists raises for a layer's source that is too long to be a path.
+    if not isinstance(value, str) or not os.path.exists(value):  # noqa: PTH110
+        return None
+    return Path(value) if is_product(Path(value)) else None

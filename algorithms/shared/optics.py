@@ -35,8 +35,9 @@ SCALE = p.number(
 OFFSET = p.number(
     "OFFSET",
     "Offset to reflectance",
-    "Added after scaling. Empty takes the metadata's. Sentinel-2 has -0.1 from processing baseline "
-    "04.00, unless the provider has removed it. Landsat Collection 2 Level-2 has -0.2.",
+    "Added after scaling. Empty takes the metadata's, checked against the dark pixels. Sentinel-2 "
+    "has -0.1 from processing baseline 04.00, unless the provider has removed it. Landsat "
+    "Collection 2 Level-2 has -0.2.",
     optional=True,
 )
 ROLES = p.text(
@@ -50,7 +51,7 @@ ROLES = p.text(
 INDICES = p.choices(
     "INDICES",
     "Indices",
-    "Empty takes all that the bands and their scale allow.",
+    "Empty takes all that the bands, their scale and their offset allow.",
     [*INDEX_TABLE, "none"],
     optional=True,
 ).but(meanings={name: index.title for name, index in INDEX_TABLE.items()})

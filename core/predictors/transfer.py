@@ -16,12 +16,14 @@ from .bands import Band, height_band, read_bands
 from .definition import Inputs, Raster, name_prefix
 from .lidar.canopy import CanopyMetric, canopy_band
 from .node import Node, Predictor, lineage
-from .optical.image import is_unnamed, open_image
-from .optical.scaling import USUAL_SCALES, ReflectanceBand, calibrated
+from .optical.image import calibrated, open_image
+from .optical.naming import is_unnamed
+from .optical.scaling import USUAL_SCALES, ReflectanceBand
 from .optical.sensors import band_code
 from .predictor_set import PredictorSet
-from .radar.channels import Channels, guess_units
+from .radar.channels import Channels
 from .radar.nodes import Power
+from .radar.units import settle_units
 from .terrain.variables import Terrain
 
 # Cell sizes closer than this are the same for textures and filters.
@@ -157,16 +159,13 @@ def _radar_powers(
     nodes: Sequence[Node], swaps: Mapping[Node, Node], units: str
 ) -> dict[Node, Node]:
     """The new radar bands as power, each raster in its own units."""
-    guesses: dict[Source, str] = {}
+    olds = [node for node in nodes if isinstance(node, Power) and node.source in swaps]
     powers: dict[Node, Node] = {}
-    for old in (node for node in nodes if isinstance(node, Power) and node.source in swaps):
-        band, new = cast(Band, swaps[old.source]), units
-        if units == "auto":
-            if band.source not in guesses:
-                guesses[band.source] = guess_units(
-                    Channels({band.name: band}), describe(band.source).grid
-                )
-            new = guesses[band.source]
+    for old in olds:
+        band = cast(Band, swaps[old.source])
+        others = (cast(Band, swaps[other.source]) for other in olds)
+        channels = Channels({other.name: other for other in others if other.source == band.source})
+        new = settle_units(channels, describe(band.source).grid, units, old.calibration)[band.name]
         if new != old.units:
             change = f"LIKE reads radar as {old.units}, but '{band.source.name}' is taken as {new}"
             require(

@@ -19,7 +19,7 @@ def test_unnamed_bands_in_decibels(run, tmp_path):
     cross, _, co = uniform_filter(uniform_filter(power, (1, 3, 3)), (1, 5, 5))[:, 3:-3, 3:-3]
     ratio = read_raster(results["OUTPUT"])["VV_VH_ratio"]
     np.testing.assert_allclose(ratio[3:-3, 3:-3], co / cross, rtol=1e-6)
-    assert "taken as db" in run.log
+    assert "'radar.tif': db" in run.log
 
 
 def test_palsar_digital_numbers(run, shared_data, tmp_path):

@@ -119,7 +119,7 @@ def test_like_keeps_what_was_fitted(image, dem, tmp_path, log):
         assert values.shape == (24, 48)
         np.testing.assert_allclose(values[:22], expected[name][:22], atol=1e-5, err_msg=name)
     assert log.warnings == ["Still read as before: dem.tif."]
-    with pytest.raises(InputError, match=r"scale of 'other\.tif' is unknown"):
+    with pytest.raises(InputError, match=r"'other\.tif' .* Give SCALE and OFFSET"):
         transfer_predictors(first, Inputs(other))
     with pytest.raises(InputError, match="fitted to stored values"):
         transfer_predictors(define_predictors(Inputs(other)), Inputs(image))

@@ -57,12 +57,12 @@ def test_leaf_area_has_no_holes(tmp_path):
     assert indices(path, None, ["lai"])["LAI"].tolist() == [[10, 0]]
 
 
-def test_an_unknown_scale_gives_only_ratios_and_a_warning(tmp_path, log):
+def test_an_unknown_scale_gives_only_ratios(tmp_path, log):
     path = write_stack(tmp_path / "a.tif", BANDS, shift=0)
     found = indices(path)
     assert list(found) == [name for name, index in INDICES.items() if not index.needs_scale]
     np.testing.assert_allclose(found["NDVI"], NDVI, atol=1e-6)
-    assert "offset" in log.warnings[0]
+    assert not log.warnings
     for asked in ({"names": ["EVI"]}, {"names": [], "formulas": "2 * savi"}):
         with pytest.raises(InputError, match="Give SCALE"):
             indices(path, **asked)
@@ -98,14 +98,6 @@ def test_scale_and_offset_are_applied_once(tmp_path, log, told):
 def test_an_impossible_scale_is_refused(tmp_path, shift, optics, cause):
     with pytest.raises(InputError, match=cause):
         open_image(write_stack(tmp_path / "a.tif", BANDS, shift), optics)
-
-
-@pytest.mark.parametrize(
-    ("shift", "offset", "warning"), [(0, -0.1, "already removed"), (1000, 0, "still hold")]
-)
-def test_a_doubtful_offset_is_pointed_out(tmp_path, log, shift, offset, warning):
-    open_image(write_stack(tmp_path / "a.tif", BANDS, shift), Optics(scale=0.0001, offset=offset))
-    assert warning in log.warnings[0]
 
 
 def test_zero_is_nodata_in_shifted_values(tmp_path):

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from osgeo import gdal
 from rasters import write_raster
 from scipy.ndimage import generic_filter, uniform_filter
 
@@ -73,7 +74,7 @@ def test_formulas(tmp_path):
 
 def test_quad_pol_index_is_one_for_randomly_oriented_dipoles(tmp_path):
     values = np.reshape([3 / 8, 1 / 8, 1 / 8, 3 / 8], (4, 1, 1))
-    found = features_of(tmp_path, values, ["HH", "HV", "VH", "VV"], ["rvi"])
+    found = features_of(tmp_path, values, ["HH", "HV", "VH", "VV"], ["rvi"], radar_units="power")
     assert found["HH_VV_HV_rvi"].item() == 1
 
 
@@ -81,12 +82,66 @@ def test_units_are_recognised_and_give_one_result(tmp_path, log):
     power, names = speckled(2, 9, 9), ["HH", "HV"]
     expected = features_of(tmp_path, power, names)
     from_decibels = features_of(tmp_path, 10 * np.log10(power), names)
-    assert not log.warnings
     from_numbers = features_of(tmp_path, np.sqrt(power * 10**8.3), names, calibration=-83)
-    assert "taken as amplitude" in log.warnings[0]
+    assert not log.warnings
     assert list(expected) == ["HH_db", "HV_db", "HH_HV_normalised_difference"]
     for found in (from_decibels, from_numbers):
         np.testing.assert_allclose(list(found.values()), list(expected.values()), atol=1e-5)
+
+
+def forest_power():
+    return speckled(2, 30, 30) * np.float32([1, 0.25])[:, None, None]
+
+
+@pytest.mark.parametrize(
+    ("names", "convert"),
+    [
+        (["Amplitude_VV", "Amplitude_VH"], np.sqrt),
+        (["Sigma0_VV", "Sigma0_VH"], np.abs),
+        (["VV", "VH"], np.abs),
+        (["Intensity_VV_db", "Intensity_VH"], lambda power: 10 * np.log10(power)),
+        (["Sigma0_VV_db", "Amplitude_VH"], lambda p: [10 * np.log10(p[0]), np.sqrt(p[1])]),
+    ],
+)
+def test_names_and_values_settle_the_units(tmp_path, names, convert):
+    found = features_of(tmp_path, convert(forest_power()), names, speckle_filter="none")
+    expected = 10 * np.log10(forest_power())
+    np.testing.assert_allclose([found["VV_db"], found["VH_db"]], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("told", ["unit", "file", "user"])
+def test_amplitude_below_one_is_known_from_outside_the_names(tmp_path, told):
+    name = "S1A_IW_RTC30_G_gauned_VV.tif" if told == "file" else "a.tif"
+    path = write_raster(tmp_path / name, np.sqrt(forest_power()[0]), ["VV"])
+    if told == "unit":
+        with gdal.Open(path, gdal.GA_Update) as dataset:
+            dataset.GetRasterBand(1).SetUnitType("amplitude")
+    grid, bands = read_bands(path)
+    units = "amplitude" if told == "user" else "auto"
+    made = radar_predictors(bands, grid, ["power"], speckle_filter="none", radar_units=units)
+    found = PredictorSet(grid, tuple(made)).graph().compute(grid.window)[0]
+    np.testing.assert_allclose(found, forest_power()[0], rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("convert", "units"),
+    [
+        (np.sqrt, "auto"),
+        (lambda power: 10 * np.log10(power) + 83, "auto"),
+        (lambda power: (power * 400).astype(np.uint8), "auto"),
+        (lambda power: 10 * np.log10(power), "power"),
+        (lambda power: np.sqrt(power * 10**8.3), "db"),
+    ],
+)
+def test_units_in_doubt_are_asked_for(tmp_path, convert, units):
+    with pytest.raises(InputError, match="Set RADAR_UNITS"):
+        features_of(tmp_path, convert(forest_power()), ["VV", "VH"], radar_units=units)
+
+
+def test_real_digital_numbers_are_amplitude(shared_data, log):
+    grid, bands = read_bands(shared_data / "juupajoki" / "palsar2_hh_hv.tif")
+    radar_predictors(bands, grid)
+    assert log.text.count(": amplitude") == 2
 
 
 def test_resampling_averages_power_not_decibels(tmp_path):
@@ -153,7 +208,7 @@ def test_two_dates_keep_their_own_names(tmp_path):
 )
 def test_bad_input(tmp_path, names, settings, message):
     with pytest.raises(InputError, match=message):
-        features_of(tmp_path, speckled(2, 3, 3), names, **settings)
+        features_of(tmp_path, speckled(2, 3, 3) / 4, names, **settings)
 
 
 def test_hundredths_of_decibels_are_refused(tmp_path):

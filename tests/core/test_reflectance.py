@@ -29,13 +29,12 @@ def test_sentinel2_follows_its_metadata_and_not_its_date(tmp_path, log, shift):
     assert not log.warnings
 
 
-def test_the_user_overrules_metadata_whose_offset_was_removed(tmp_path, log):
+def test_dark_pixels_overrule_metadata_whose_offset_was_removed(tmp_path, log):
     folder = write_sentinel2(tmp_path / "a", BANDS, CLASSES, shift=0)
     shutil.copy(write_sentinel2(tmp_path / "b", BANDS, CLASSES) / "MTD_MSIL2A.xml", folder)
-    reflectance(folder)
-    assert "set OFFSET to 0" in log.warnings[0]
-    found = computed(reflectance(folder, Optics(offset=0), bands=["B04"], mask_clouds=False))
+    found = computed(reflectance(folder, bands=["B04"], mask_clouds=False))
     assert list(found) == ["B4"]
+    assert "from the dark pixels" in log.text
     np.testing.assert_allclose(found["B4"], BANDS["B4"], atol=1e-6)
 
 
@@ -81,9 +80,10 @@ def test_planted_haze_is_removed(tmp_path, log, model, passed):
     assert not log.warnings
 
 
-def test_a_band_without_dark_objects_is_pointed_out(tmp_path, log):
-    reflectance(write_landsat8(tmp_path / "a", LANDSAT, CLEAR, 1), haze="dos")
-    assert any("B5 seems to have no dark object" in warning for warning in log.warnings)
+def test_a_band_without_dark_objects_stops(tmp_path):
+    folder = write_landsat8(tmp_path / "a", LANDSAT, CLEAR, 1)
+    with pytest.raises(InputError, match="B5 has no dark object"):
+        reflectance(folder, bands=["B5", "B4"], haze="dos")
 
 
 def test_faults_are_named(tmp_path):

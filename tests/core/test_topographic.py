@@ -60,10 +60,11 @@ def test_unlit_slopes_are_nodata_and_nothing_turns_negative(correct):
     assert (found[light > 0.02] > 0).all()
 
 
-def test_flat_ground_and_a_wrong_sun_change_nothing(correct, log):
+def test_flat_ground_changes_nothing_and_a_wrong_sun_stops(correct, log):
     band = np.float32(0.1 + 0.3 * hills(10)[1])
     np.testing.assert_array_equal(correct({"nir": band}, height=0)["nir"], band)
-    np.testing.assert_array_equal(correct({"nir": band}, azimuth=AZIMUTH + 180)["nir"], band)
+    with pytest.raises(InputError, match="Check SUN_AZIMUTH"):
+        correct({"nir": band}, azimuth=AZIMUTH + 180)
     assert [warning[:14] for warning in log.warnings] == ["Left unchanged"]
 
 

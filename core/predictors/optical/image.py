@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import cast
 
-from ...catalog import find_key
+import numpy as np
+
+from ...arrays import Floats
 from ...errors import InputError
-from ...execution.runtime import info, warn
 from ...files import PathLike
-from ...names import listing, match_name, split_names
+from ...names import match_name
 from ...raster.grid import Grid
-from ...raster.source import Source
+from ...raster.source import Source, describe
+from ...records import require
 from ..bands import Band, read_bands
 from ..node import Node, Predictor
-from .scaling import ReflectanceBand, calibrated
-from .sensors import QUALITY_BANDS, ROLES, SENSORS, Sensor, band_code, recognise_sensor, role_named
+from ..probing import probe
+from .clouds import CloudMask
+from .naming import Clues, Naming, clues_of, is_unnamed, settle_names
+from .scaling import Radiometry, ReflectanceBand, Sample, Scaling, settle_radiometry
+from .sensors import QUALITY_BANDS, Sensor, band_code, role_named
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class Image:
     optical: tuple[str, ...] = ()  # names of the bands that are known to measure reflected light
     is_reflectance: bool = False
     quality: Predictor | None = None
+    doubt: str = ""  # why the zero of the optical bands cannot be trusted, and the way out
 
     def own_name(self, name: str) -> str:
         """The name of the band that has this role or code; any other name is returned as it is."""
@@ -61,97 +65,114 @@ def open_image(
 
 
 def image_of(
-    file_name: str, grid: Grid, every: Sequence[Predictor], optics: Optics, is_optical: bool = False
+    file_name: str,
+    grid: Grid,
+    every: Sequence[Predictor],
+    optics: Optics,
+    *,
+    is_optical: bool = False,
+    declared: Callable[[str], Scaling | None] = lambda code: None,
+    mask: CloudMask | None = None,
+    trust_pixels: bool = False,
 ) -> Image:
-    """An image from bands as they are stored. `is_optical` vouches for bands of unknown names."""
-    quality = [band for band in every if band_code(band.name) in QUALITY_BANDS]
-    bands = [band for band in every if band not in quality]
-    if not bands:
-        raise InputError(f"'{file_name}' holds only a quality band. Choose the image itself.")
-    key = find_key(["auto", *SENSORS], optics.sensor, "sensor")
-    if key == "auto":
-        key = recognise_sensor(file_name, [band.name for band in every])
-    sensor = SENSORS.get(key)
+    """An image from bands as they are stored: the one step that settles what they are.
 
-    codes = {band.name: band_code(band.name) for band in bands}
-    roles = {role: band.name for band in bands if (role := role_named(band.name))}
-    by_hand = _roles_by_hand(optics.roles, bands)
-    if sensor and not any(codes.values()) and not roles and not by_hand:
-        codes = _usual_order(sensor, bands, file_name)
-    roles = {**(_sensor_roles(sensor, codes) if sensor else {}), **roles, **by_hand}
-    if roles:
-        told = ", ".join(f"{role} = {roles[role]}" for role in ROLES if role in roles)
-        info(f"Bands of '{file_name}'{f' ({sensor.title})' if sensor else ''}: {told}.")
+    Parameters
+    ----------
+    is_optical
+        Vouches for bands of unknown names.
+    declared
+        A product's scale and offset by band code, for bands that declare none themselves.
+    mask
+        Only its clear pixels are looked at. It is not applied to the bands.
+    trust_pixels
+        As in `settle_radiometry`.
+    """
+    clues = {band.name: clues_of(cast(Band, band.node)) for band in every}
+    bands = {b.name: cast(Band, b.node) for b in every if clues[b.name].code not in QUALITY_BANDS}
+    if not bands:
+        # A file's name alone does not keep its band from a formula.
+        require(
+            not is_optical and all(is_unnamed(cast(Band, band.node)) for band in every),
+            f"'{file_name}' holds only a quality band. Choose the image itself.",
+        )
+        return Image(file_name, grid, tuple(every))
+    is_vouched = is_optical or optics.scale is not None or bool(optics.offset)
+    has_clues = any(clues[name].code or clues[name].is_optical for name in bands)
+    may_be_optical = is_vouched or has_clues or optics.roles or optics.sensor != "auto"
+    stored = _stored(file_name, bands, grid, mask) if may_be_optical else {}
+    naming = settle_names(file_name, bands, clues, stored, optics.sensor, optics.roles)
+    sensor, codes, roles = naming.sensor, naming.codes, naming.roles
 
     reflective = [name for name, code in codes.items() if sensor and code in sensor.reflective]
-    optical = [name for name in codes if name in reflective or name in roles.values()]
-    if not reflective and (is_optical or optics.scale is not None or optics.offset):
-        optical = list(codes)
+    stated = [name for name in bands if clues[name].is_optical]
+    optical = [name for name in bands if name in (*reflective, *stated, *roles.values())]
+    if not reflective and (optics.scale is not None or (is_vouched and not stated)):
+        optical = list(bands)
+    radiometry = Radiometry(())
     if optical:
-        stored = [cast(Band, band.node) for band in bands if band.name in optical]
-        scaled = calibrated(stored, file_name, optics.scale, optics.offset)
-        nodes = dict(zip(optical, scaled, strict=True))
-        bands = [replace(band, node=nodes.get(band.name, band.node)) for band in bands]
-    is_reflectance = any(isinstance(band.node, ReflectanceBand) for band in bands)
+        scaled = [_scaled(bands[name], declared(codes[name])) for name in optical]
+        sample = _sample(file_name, scaled, stored, naming)
+        radiometry = settle_radiometry(sample, optics.scale, optics.offset, trust_pixels)
+    nodes = bands | dict(zip(optical, radiometry.bands, strict=True))
     return Image(
         file_name,
         grid,
-        tuple(bands),
+        tuple(Predictor(name, node) for name, node in nodes.items()),
         codes,
         roles,
         sensor,
         tuple(optical),
-        is_reflectance,
-        quality[0] if quality else None,
+        any(isinstance(node, ReflectanceBand) for node in nodes.values()),
+        best_quality(every, clues),
+        radiometry.doubt,
     )
 
 
-def is_unnamed(band: Band) -> bool:
-    """Whether the band's name says no more than its place in the file."""
-    stem = re.escape(Path(band.source.name).stem)
-    return bool(re.fullmatch(rf"({stem}_|(band|layer)[ _]?0*){band.number}", band.name, re.I))
+def calibrated(
+    bands: Sequence[Band], name: str, scale: float | None = None, offset: float | None = None
+) -> list[Band]:
+    """Optical bands of one raster as `ReflectanceBand`, or unchanged if their scale is unknown."""
+    grid = describe(bands[0].source).grid
+    named = {band.name: band for band in bands}
+    stored = _stored(name, named, grid, None)
+    naming = settle_names(name, named, {band.name: clues_of(band) for band in bands}, stored)
+    radiometry = settle_radiometry(_sample(name, bands, stored, naming), scale, offset)
+    require(not radiometry.doubt, radiometry.doubt)
+    return list(radiometry.bands)
 
 
-def _sensor_roles(sensor: Sensor, codes: Mapping[str, str]) -> dict[str, str]:
-    roles = {}
-    for role, code in sensor.roles.items():
-        # Sentinel-2's 20 m products have only the narrow near-infrared band.
-        wanted = "B8A" if code == "B8" and code not in codes.values() else code
-        matches = [name for name in codes if codes[name] == wanted]
-        if len(matches) == 1:
-            roles[role] = matches[0]
-        elif matches:
-            warn(f"{listing(matches, 4)} could each be the {role} band. Choose with ROLES.")
-    return roles
+def best_quality(
+    bands: Sequence[Predictor], clues: Mapping[str, Clues] | None = None
+) -> Predictor | None:
+    """The most telling quality band among `bands`, if there is any."""
+    clues = clues or {band.name: clues_of(cast(Band, band.node)) for band in bands}
+    return next((b for code in QUALITY_BANDS for b in bands if clues[b.name].code == code), None)
 
 
-def _usual_order(sensor: Sensor, bands: Sequence[Predictor], file_name: str) -> dict[str, str]:
-    orders = [stack.split() for stack in sensor.stacks]
-    order = next((order for order in orders if len(order) == len(bands)), None)
-    if not order or not all(is_unnamed(cast(Band, band.node)) for band in bands):
+def _stored(
+    file_name: str, bands: Mapping[str, Band], grid: Grid, mask: CloudMask | None
+) -> dict[str, Floats]:
+    raw = [replace(band, scale=1.0, offset=0.0) for band in bands.values()]
+    values = probe(list(map(mask.applied_to, raw)) if mask else raw, grid)
+    if np.isnan(values).all():
+        if mask and not np.isnan(probe(raw, grid)).all():
+            raise mask.leaves_nothing(file_name)
         raise InputError(
-            f"The bands of '{file_name}' ({listing((b.name for b in bands), 6)}) are not named as "
-            f"{sensor.title}'s, nor are they an unnamed stack of "
-            f"{' or '.join(str(len(order)) for order in orders)}. Say which is which with ROLES, "
-            "such as red=3,nir=4, or leave SENSOR on auto."
+            f"'{file_name}' is nodata everywhere. Check the file and its nodata value."
         )
-    warn(
-        f"The bands of '{file_name}' have no names, so they are taken as {', '.join(order)} of "
-        f"{sensor.title}. If the order is another, give ROLES."
-    )
-    return {band.name: code for band, code in zip(bands, order, strict=True)}
+    return dict(zip(bands, values, strict=True))
 
 
-def _roles_by_hand(text: str, bands: Sequence[Predictor]) -> dict[str, str]:
+def _sample(
+    file_name: str, bands: Sequence[Band], stored: Mapping[str, Floats], naming: Naming
+) -> Sample:
     names = [band.name for band in bands]
-    by_number = {str(cast(Band, band.node).number): band.name for band in bands}
-    roles = {}
-    for entry in split_names(text):
-        role, _, band = (part.strip() for part in entry.partition("="))
-        if not band or not role_named(role):
-            raise InputError(
-                f"Cannot read '{entry}' in ROLES. Write a role and a band's number or name, such "
-                f"as red=3,nir=B8. The roles are {listing(ROLES)}."
-            )
-        roles[role_named(role)] = by_number.get(band) or names[match_name(band, names, "band")]
-    return roles
+    rows = {role: names.index(name) for role, name in naming.roles.items()}
+    return Sample(file_name, bands, np.array([stored[name] for name in names]), naming.sensor, rows)
+
+
+def _scaled(band: Band, scaling: Scaling | None) -> Band:
+    if not scaling or (band.scale, band.offset) != (1, 0):
+        return band
+    return replace(band, scale=scaling[0], offset=scaling[1])

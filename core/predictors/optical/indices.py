@@ -8,9 +8,10 @@ from ...catalog import find_key
 from ...errors import InputError
 from ...execution.runtime import info, warn
 from ...names import listing, name_key
+from ...records import require
 from ..formula import Formula
 from ..formula_parser import split_formulas
-from ..node import Node, Predictor
+from ..node import Node, Predictor, lineage
 from .catalog import INDICES
 from .image import Image
 from .scaling import USUAL_SCALES
@@ -31,7 +32,7 @@ def index_predictors(
     irradiance: float | None = None,
     others: Sequence[Predictor] = (),
 ) -> list[Predictor]:
-    """The indices named, or for `None` all that the image allows; then the `formulas`.
+    """The indices named, or for `None` all that can be trusted; then the `formulas`.
 
     `irradiance` is the sunlight that reaches the ground, in W/m², for the absorbed flux. An
     index that is not asked for by name gives way to any of `others` that has its name.
@@ -45,13 +46,14 @@ def index_predictors(
         taken = {name_key(predictor.name) for predictor in (*image.bands, *own, *others)}
         taken |= {"fsr"} if irradiance is None else set()
         names = builder.available([name for name in INDICES if name_key(name) not in taken])
+        if names and image.doubt:
+            warn(f"The indices are left out. {image.doubt}")
+            names = []
     keys = dict.fromkeys(find_key(INDICES, name, "index") for name in names)
     predictors = [Predictor(key, builder.required(key)) for key in keys] + own
-    if predictors and image.optical and not image.is_reflectance:
-        warn(
-            f"The scale of '{image.name}' is unknown, so its stored values are used. Ratios such "
-            f"as NDVI are right only if those hold no offset. {USUAL_SCALES}"
-        )
+    if image.doubt:
+        optical = set(map(image.node, image.optical))
+        require(optical.isdisjoint(lineage([each.node for each in predictors])), image.doubt)
     return predictors
 
 

@@ -1,185 +1,95 @@
-"""Sentinel-2 and Landsat products as downloaded: a metadata file, and one file for each band."""
+"""A product as it is downloaded: a folder or an archive, with one file for each band."""
 
 from __future__ import annotations
 
-import math
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
-from ...errors import InputError
-from ...execution.runtime import check_cancelled
-from ...names import listing, match_name
+from ...names import match_name
+from ...raster.folders import File, files_in, is_archive
 from ...raster.grid import Grid
 from ...raster.source import Source, describe
 from ...records import Location, require
 from ..bands import Band, read_bands
 from ..node import Predictor
-from .sensors import QUALITY_BANDS, SENSORS, band_code
+from .metadata import is_metadata
+from .sensors import QUALITY_BANDS, Sensor, band_code, common_name
 
-_METADATA_NAMES = re.compile(r"MTD_MSIL(1C|2A)\.xml|.*_MTL\.txt", re.I)
-_MAX_METADATA_BYTES = 5 * 2**20
-# A Sentinel-2 band lies at GRANULE/<tile>/IMG_DATA/R10m/, and its .SAFE may be wrapped in a folder.
-_DEEPEST = 6
-_BAND_SUFFIXES = (".jp2", ".tif", ".tiff")
+_BAND_SUFFIXES = (".jp2", ".tif", ".tiff", ".img")
 # Sentinel-2's 60 m bands measure the atmosphere.
-_ATMOSPHERIC = ("B1", "B9", "B10")
+_ATMOSPHERIC = ("B1", "B9", "B10", "coastal", "nir09")
 _UNMEASURED = ((1, 0.0, 0.0), (1, 65535.0, 65535.0))  # fill, and saturation
 
 
-@dataclass(frozen=True)
-class Metadata:
-    file_name: str
-    sensor: str
-    is_surface: bool  # Level-2, as against reflectance at the top of the atmosphere
-    scalings: Mapping[str, tuple[float, float]]  # scale and offset, by band code
-    sun: tuple[float, float] | None  # zenith and azimuth, in degrees
-
-    def applied_to(self, predictor: Predictor) -> Predictor:
-        """The band with its scale and offset; an unnamed one too, if all bands share them."""
-        shared = set(self.scalings.values())
-        code, band = band_code(predictor.name), cast(Band, predictor.node)
-        scaling = shared.pop() if not code and len(shared) == 1 else self.scalings.get(code)
-        if not scaling or (band.scale, band.offset) != (1, 0):
-            return predictor
-        return replace(predictor, node=replace(band, scale=scaling[0], offset=scaling[1]))
+def is_product(path: Path) -> bool:
+    """Whether this is a product's folder, archive or metadata file, rather than one raster."""
+    return path.is_dir() or is_archive(path) or is_metadata(path.name) or path.suffix == ".dim"
 
 
-def product_files(folder: Path) -> list[Path]:
-    require(
-        folder.is_dir(),
-        f"'{folder}' is not a folder. If the product is an archive, unpack it first.",
-    )
-    patterns = ("*/" * depth + "*.*" for depth in range(_DEEPEST))
-    files = []
-    for path in chain.from_iterable(map(folder.glob, patterns)):
-        check_cancelled()
-        if not path.name.startswith("."):
-            files.append(path)
-    return sorted(files)
+def product_files(path: Path) -> list[File]:
+    if path.suffix == ".dim":  # SNAP's header, beside its folder
+        return files_in(path.with_suffix(".data"))
+    if is_metadata(path.name):
+        # Landsat's files begin with the product's name, so several products may share a folder.
+        prefix = path.stem[:-3] if path.stem.upper().endswith("MTL") else ""
+        return [file for file in files_in(path.parent) if file.name.startswith(prefix)]
+    files = files_in(path)
+    archives = [file for file in files if is_archive(Path(file.name))]
+    is_wrapper = path.is_dir() and len(archives) == 1 and not band_files(files)
+    return files_in(Path(archives[0].location)) if is_wrapper else files
 
 
-def read_metadata(files: Sequence[Path]) -> Metadata | None:
-    """That of the one product among `files`, if there is any."""
-    found = [path for path in files if is_metadata(path)]
-    require(
-        len(found) < 2,
-        f"There are {len(found)} products here ({listing(found, 3)}). Put each in its own folder.",
-    )
-    if not found:
-        return None
-    path = found[0]
-    try:
-        return _sentinel2(path, files) if path.suffix.lower() == ".xml" else _landsat(path)
-    except (OSError, ValueError, ArithmeticError, LookupError) as error:
-        raise InputError(
-            f"Cannot use the metadata '{path.name}': {str(error).rstrip('.')}. Download it again, "
-            "or move it away and give SCALE and OFFSET."
-        ) from error
-
-
-def is_metadata(path: Path) -> bool:
-    return bool(_METADATA_NAMES.fullmatch(path.name))
+def band_files(files: Sequence[File]) -> list[File]:
+    """Those named by a sensor's code or, if no optical band is, by a common name."""
+    rasters = [file for file in files if file.name.lower().endswith(_BAND_SUFFIXES)]
+    coded = [file for file in rasters if band_code(file.stem)]
+    if any(band_code(file.stem) not in QUALITY_BANDS for file in coded):
+        return coded
+    return [file for file in rasters if _key(file.stem)]
 
 
 def read_product(
-    files: Sequence[Path], sensor: str, wanted: Sequence[str], resampling: str
+    files: Sequence[File], sensor: Sensor | None, wanted: Sequence[str], resampling: str
 ) -> tuple[Grid, list[Predictor]]:
     """The finest grid, and the finest copy of each wanted band and of the quality band."""
-    paths = _finest_files(files)
-    offered = [code for code in SENSORS[sensor].reflective if code in paths]
-    require(offered, f"The folder holds no band of {SENSORS[sensor].title}. Check SENSOR.")
-    usual = [code for code in offered if sensor != "sentinel2" or code not in _ATMOSPHERIC]
-    codes = [offered[match_name(band_code(name) or name, offered, "band")] for name in wanted]
+    copies: dict[str, list[File]] = {}
+    for file in band_files(files):
+        copies.setdefault(_key(file.stem), []).append(file)
+    offered = [code for code in (sensor.reflective if sensor else ()) if code in copies]
+    offered = offered or list(filter(common_name, copies))
+    require(offered, "The folder holds no band of that sensor. Check SENSOR.")
+    has_air_bands = not sensor or "B8A" in sensor.reflective
+    usual = [key for key in offered if not has_air_bands or key not in _ATMOSPHERIC]
+    roles = sensor.roles if sensor and not common_name(offered[0]) else {}
+    asked = (roles.get(_key(name), _key(name) or name) for name in wanted)
+    keys = [offered[match_name(key, offered, "band")] for key in asked]
+    quality = [code for code in QUALITY_BANDS if code in copies][:1]
     grids, bands = [], []
-    for code in dict.fromkeys([*(codes or usual), *(q for q in QUALITY_BANDS if q in paths)]):
-        nodata = () if code in QUALITY_BANDS else _UNMEASURED
-        source = Source(Location(str(paths[code].absolute())), nodata)
+    for key in dict.fromkeys([*(keys or usual), *quality]):
+        file = _finest(copies[key])
+        source = Source(Location(file.location), () if key in quality else _UNMEASURED)
         grid, (band,) = read_bands(source, [1], resampling)
         grids.append(grid)
         # Landsat's own prefix tells later steps which of its sensors this is.
-        bands.append(replace(band, name=f"SR_{code}" if "_SR_" in paths[code].name else code))
+        name = f"SR_{key}" if "_SR_B" in file.name.upper() else key
+        bands.append(Predictor(name, replace(cast(Band, band.node), name=name)))
     return min(grids, key=lambda grid: grid.cell_size), bands
 
 
-def band_files(files: Sequence[Path]) -> list[Path]:
-    return [
-        path
-        for path in files
-        if path.suffix.lower() in _BAND_SUFFIXES
-        and band_code(path.stem)
-        and not path.name.startswith("MSK_")
-    ]
+def _key(name: str) -> str:
+    return band_code(name) or common_name(name)
 
 
-def _finest_files(files: Sequence[Path]) -> dict[str, Path]:
-    copies: dict[str, dict[int, Path]] = {}
-    for path in band_files(files):
-        width = describe(Source(Location(str(path)))).grid.width
-        other = copies.setdefault(band_code(path.stem), {}).setdefault(width, path)
+def _finest(copies: Sequence[File]) -> File:
+    # SNAP keeps masks such as B_detector_footprint_B4 beside the plain B4.
+    plain = [file for file in copies if file.name == f"{_key(file.stem)}.img"]
+    by_width: dict[int, File] = {}
+    for file in plain or copies:
+        other = by_width.setdefault(describe(Source(Location(file.location))).grid.width, file)
         require(
-            other == path,
-            f"'{other.name}' and '{path.name}' are the same band. Give each scene a folder.",
+            other == file,
+            f"'{other.name}' and '{file.name}' are the same band. Give each scene a folder.",
         )
-    return {code: by_width[max(by_width)] for code, by_width in copies.items()}
-
-
-def _sentinel2(path: Path, files: Sequence[Path]) -> Metadata:
-    """A few plain elements are all that is needed, so no XML parser sees the file."""
-    text = _text(path)
-    require("_User_Product>" in text[-200:], "it is cut short")
-    divisor = _number(text, r"<(?:L2A_BOA_|BOA_)?QUANTIFICATION_VALUE[^<>]*>", "its scale")
-    listed = re.findall(r'<(?:BOA|RADIO)_ADD_OFFSET band_id="(\d+)">([^<]*)<', text)
-    shifts = {int(position): _finite(shift) for position, shift in listed}
-    scalings = {
-        code: (1 / divisor, shifts.get(position, 0) / divisor)
-        for position, code in enumerate(SENSORS["sentinel2"].reflective)
-    }
-    require(len(shifts) in (0, len(scalings)), "some bands lack an offset")
-    sun = None
-    if tile := next((file for file in files if file.name == "MTD_TL.xml"), None):
-        mean = _text(tile).partition("<Mean_Sun_Angle>")[2]
-        zenith = _number(mean, "<ZENITH_ANGLE[^<>]*>", "the sun's zenith")
-        sun = zenith, _number(mean, "<AZIMUTH_ANGLE[^<>]*>", "the sun's azimuth")
-    return Metadata(path.name, "sentinel2", "2A" in path.name.upper(), scalings, sun)
-
-
-def _landsat(path: Path) -> Metadata:
-    text = _text(path)
-    sensor = f"landsat{_number(text, 'SPACECRAFT_ID = .LANDSAT_', 'the spacecraft'):g}"
-    require(sensor in SENSORS and '"MSS"' not in text, "it is not of TM, ETM+ or OLI")
-    elevation = _number(text, "SUN_ELEVATION =", "the sun's elevation")
-    azimuth = _number(text, "SUN_AZIMUTH =", "the sun's azimuth")
-    # A Level-2 file repeats the same keys further on, with the values of Level-1.
-    _, surface, rest = text.partition("GROUP = LEVEL2_SURFACE_REFLECTANCE_PARAMETERS")
-    group = rest.partition("END_GROUP")[0] if surface else text
-    sunlight = 1.0 if surface else math.sin(math.radians(elevation))
-    require(sunlight > 0, "the scene was taken at night")
-    scalings = {
-        code: (
-            _number(group, f"REFLECTANCE_MULT_BAND_{code[1:]} =", f"{code}'s scale") / sunlight,
-            _number(group, f"REFLECTANCE_ADD_BAND_{code[1:]} =", f"{code}'s offset") / sunlight,
-        )
-        for code in SENSORS[sensor].reflective
-    }
-    return Metadata(path.name, sensor, bool(surface), scalings, (90 - elevation, azimuth % 360))
-
-
-def _text(path: Path) -> str:
-    require(path.stat().st_size <= _MAX_METADATA_BYTES, "it is far too large")
-    return path.read_text(encoding="utf-8", errors="replace")
-
-
-def _number(text: str, before: str, what: str) -> float:
-    found = re.search(rf"{before}\s*([-+.0-9eE]+)", text)
-    if not found:
-        raise InputError(f"it does not state {what}")
-    return _finite(found[1])
-
-
-def _finite(text: str) -> float:
-    require(math.isfinite(float(text)), f"{text} is not a number")
-    return float(text)
+    return by_width[max(by_width)]

@@ -23,7 +23,7 @@ from ...names import listing
 from ...raster.grid import Window
 from ...raster.source import Source, require_overlap
 from ...records import require
-from ..bands import read_bands
+from ..bands import Band, read_bands
 from ..formula import Formula
 from ..graph import Graph
 from ..moments import Moments, moments_of, pixels_inside
@@ -31,7 +31,8 @@ from ..node import Node, Predictor, Tile
 from ..own_grid import OnOwnGrid
 from ..predictor_set import PredictorSet
 from ..terrain.variables import terrain_predictors
-from .sensors import QUALITY_BANDS, band_code
+from .naming import clues_of
+from .sensors import QUALITY_BANDS
 
 if TYPE_CHECKING:
     from ..masks import Area, Mask
@@ -39,6 +40,8 @@ if TYPE_CHECKING:
 _FEWEST_PIXELS = 30
 # Ground whose illumination varies less than this is flat.
 _LEAST_SPREAD = 1e-3
+# Land cover alone does not give a correlation with the illumination below this.
+_WRONG_WAY = -0.15
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,7 @@ def topographic_correction(
     # Combined on the elevation model's grid, so that one layer is resampled instead of three.
     slope, east, north = (cast(OnOwnGrid, variable.node).inner for variable in terrain)
     light = OnOwnGrid(Illumination(slope, east, north, float(sun_zenith), float(sun_azimuth)))
-    measured = [band for band in bands if band_code(band.name) not in QUALITY_BANDS]
+    measured = [band for band in bands if clues_of(cast(Band, band.node)).code not in QUALITY_BANDS]
     graph = Graph([light, *(band.node for band in measured)], grid)
     with stage("Fitting the correction", 0.0, 0.0), single_threaded_blas:
         if mask is not None:
@@ -98,16 +101,19 @@ def topographic_correction(
         "Too few sunlit pixels have both image and elevation. Check that the two, and any mask, "
         "overlap.",
     )
+    darkened = [fit for fit in fits if _correlation(fit) < _WRONG_WAY]
+    require(
+        2 * len(darkened) <= len(fits),
+        "The slopes that face this sun are the darker ones. Check SUN_AZIMUTH, which runs "
+        "clockwise from north, and SUN_ZENITH, and that the image is not corrected already.",
+    )
     flat = math.cos(math.radians(sun_zenith))
     corrected = {
         band.name: _corrected(band, light, flat, fit)
         for band, fit in zip(measured, fits, strict=True)
     }
     if unchanged := [band.name for band in measured if corrected[band.name] == band]:
-        warn(
-            f"Left unchanged, as they do not grow brighter towards the sun: {listing(unchanged)}. "
-            "Unless the ground is flat, check the sun's angles."
-        )
+        warn(f"Left unchanged, as they do not grow brighter towards the sun: {listing(unchanged)}.")
     return PredictorSet(grid, tuple(corrected.get(band.name, band) for band in bands))
 
 
@@ -120,13 +126,20 @@ def _paired_moments(values: Floats) -> list[Moments]:
     return [moments_of(values[[0, band]]) for band in range(1, len(values))]
 
 
+def _correlation(fit: Moments) -> float:
+    """Of a band with the illumination; 0 where the ground is flat or too little is known."""
+    if fit.count < _FEWEST_PIXELS or fit.deviations[0] < _LEAST_SPREAD or not fit.deviations[1]:
+        return 0.0
+    return float(fit.covariance[0, 1] / fit.deviations.prod())
+
+
 def _corrected(band: Predictor, light: Node, flat: float, fit: Moments) -> Predictor:
-    if fit.count < _FEWEST_PIXELS or fit.deviations[0] < _LEAST_SPREAD or fit.products[0, 1] <= 0:
+    correlation = _correlation(fit)
+    if correlation <= 0:
         return band
     gradient = fit.products[0, 1] / fit.products[0, 0]
     # Below 0, the divisor would reach zero on slopes that are still lit.
     c = max(float(fit.means[1] / gradient - fit.means[0]), 0.0)
-    correlation = fit.covariance[0, 1] / fit.deviations.prod()
     info(f"{band.name}: c = {c:.4g}; its correlation with the illumination was {correlation:.2f}.")
     text = f"band * {flat + c} / (light + {c})"
     return replace(band, node=Formula(text, (band.node, light)))

@@ -26,8 +26,8 @@ MAX_FILTER_WINDOW = 51
 RADAR_UNITS = Setting(
     "radar_units",
     "Units of the radar bands",
-    "auto takes mostly negative values as db, values below 1 as power, and larger ones as "
-    "amplitude. The log says which.",
+    "auto reads the names and the metadata, checks them against the values, and stops if power "
+    "cannot be told from amplitude. The log says which was used.",
     "auto",
     choices=("auto", "db", "power", "amplitude"),
 )

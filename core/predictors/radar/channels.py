@@ -1,4 +1,4 @@
-"""Works out what a radar image's bands are: their polarisations, their form and their units."""
+"""Works out what a radar image's bands are: their polarisations and their form."""
 
 from __future__ import annotations
 
@@ -6,21 +6,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
-from ...errors import InputError
-from ...execution.runtime import info, stage, warn
+from ...execution.runtime import info
 from ...names import listing
-from ...raster.grid import Grid
 from ...records import require
-from ..graph import Graph
 from ..node import Node, Predictor
 from .nodes import ComplexProduct
 
 PAIRS = (("HH", "HV"), ("VV", "VH"), ("C11", "C22"))
 _ROLES = {*(role for pair in PAIRS for role in pair), "C12"}
 _REAL, _IMAGINARY = {"I", "REAL"}, {"Q", "IMAG"}
-_LOWEST_DECIBELS = -100
 
 
 @dataclass
@@ -72,27 +66,6 @@ def find_channels(bands: Sequence[Predictor], labels: Sequence[str] = ()) -> Cha
     if coupling and channels.pairs:
         channels.couplings[channels.pairs[-1]] = coupling
     return channels
-
-
-def guess_units(channels: Channels, grid: Grid) -> str:
-    """Calibrated backscatter from land is below 1, so its decibels are negative."""
-    if channels.couplings or channels.is_complex or "C11" in channels.intensities:
-        return "power"
-    with stage("Finding the units", 0.0, 0.0):
-        values = Graph(list(channels.intensities.values())[:1], grid).sample()
-    values = values[values != 0]
-    require(values.size, "The first radar band holds no data. Check the file and its nodata value.")
-    typical = float(np.median(values[:: 1 + values.size // 2**16]))
-    if typical < _LOWEST_DECIBELS:
-        raise InputError(
-            f"The radar values are around {typical:.0f}, too low for decibels. Set the raster's "
-            "scale or its nodata value."
-        )
-    units = "db" if typical < 0 else "power" if typical < 1 else "amplitude"
-    # Only here could the values as well be something else: uncalibrated power or decibels.
-    tell = warn if units == "amplitude" else info
-    tell(f"Radar values around {typical:.3g} are taken as {units}. If not, set RADAR_UNITS.")
-    return units
 
 
 def _from_complex(numbers: dict[str, tuple[Node, Node]]) -> Channels:

@@ -9,7 +9,6 @@ from ...catalog import find_key
 from ...errors import InputError
 from ...names import listing
 from ...raster.grid import Grid
-from ...records import require
 from ..node import Node, Predictor
 from ..own_grid import OnOwnGrid
 from .catalog import (
@@ -21,8 +20,9 @@ from .catalog import (
     RADAR_UNITS,
     SPECKLE_FILTER,
 )
-from .channels import Channels, find_channels, guess_units
+from .channels import Channels, find_channels
 from .nodes import FORMULAS, Decomposition, Despeckled, Power, RadarFeature
+from .units import settle_units
 
 
 @dataclass(frozen=True)
@@ -69,17 +69,11 @@ def radar_predictors(
     kind = find_key(SPECKLE_FILTER.choices, speckle_filter, "speckle filter")
     units = find_key(RADAR_UNITS.choices, radar_units, "radar unit")
     channels = find_channels(bands, polarisations)
-    if channels.is_complex:
-        units, looks = "power", 1.0
-    elif units == "auto":
-        units = guess_units(channels, grid)
-    require(
-        units == "power" or not channels.couplings,
-        "A C2 matrix is in linear power. Set RADAR_UNITS to power or auto.",
-    )
+    looks = 1.0 if channels.is_complex else looks
+    found = settle_units(channels, grid, units, calibration)
     filters = _Filters(kind, filter_window, float(looks), mean_window, resampling)
     powers = {
-        name: filters.power(Power(node, units, float(calibration)))
+        name: filters.power(Power(node, found[name], float(calibration)))
         for name, node in channels.intensities.items()
     }
     predictors = []
