@@ -146,7 +146,7 @@ def _from_text(features: Features, name: str, crs: str) -> Features:
         except RuntimeError:
             raise InputError(f"Column '{name}', row {row}: this is no geometry.") from None
         shapes.append(None if shape is None or shape.IsEmpty() else bytes(shape.ExportToWkb()))
-        if shapes[-1] and is_json:
+        if shape and shapes[-1] and is_json:
             systems.add(shape.GetSpatialReference().ExportToWkt())
     if len(systems) > 1:
         raise InputError(f"Column '{name}' mixes coordinate systems. Export it in one.")

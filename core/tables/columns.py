@@ -83,7 +83,7 @@ def measurements(table: pd.DataFrame, name: str, is_response: bool = False) -> F
     is_code = np.isin(values, _TYPED_CODES + _RESPONSE_CODES * is_response)
     others = values[~is_code & ~np.isnan(values)]
     if is_code.any() and others.size:
-        low, high = others.min(), others.max()
+        low, high = float(others.min()), float(others.max())
         is_apart = (values < low - (high - low)) | (values > 2 * high - min(low, 0))
         # Among small whole numbers, such as changes in a count, -1 is one more.
         if low >= 0 and (high > _SMALL_COUNT or (others % 1).any()):
