@@ -10,6 +10,7 @@ from .framework import parameters as p
 from .framework import reading
 from .framework.base import Algorithm, Section
 from .framework.call import Call
+from .framework.nodata import stated_nodata
 from .framework.outputs import raster_output
 from .shared import optics as o
 
@@ -106,6 +107,7 @@ class Reflectance(Algorithm):
             files = product_files(scene)
             for file in [*band_files(files), *(f for f in files if is_metadata(f.name))]:
                 call.protect(Path(file.location))
+            bands = bands.with_nodata(*stated_nodata(call, "INPUT"))
         bands.write(call["OUTPUT"])
 
 

@@ -36,8 +36,8 @@ def amounts(call: Call, name: str) -> Source:
     return _source(call, name, call.ask("RasterLayer", name), zeros_are_data=True)
 
 
-def rasters(call: Call, name: str, zeros_are_data: bool = False) -> list[Source]:
-    return [_source(call, name, layer, zeros_are_data) for layer in call.ask("LayerList", name)]
+def rasters(call: Call, name: str) -> list[Source]:
+    return [_source(call, name, layer) for layer in call.ask("LayerList", name)]
 
 
 def bands(call: Call, name: str) -> list[int]:

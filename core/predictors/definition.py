@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 from ..catalog import require_keywords
-from ..execution.runtime import info, stage, warn
+from ..errors import InputError
+from ..execution.runtime import info, stage
 from ..files import PathLike
 from ..names import listing, match_name, name_key
 from ..raster.grid import Grid
@@ -17,8 +18,10 @@ from ..records import require
 from .bands import Band, read_bands
 from .classes import class_predictors, indicators, read_any_bands
 from .node import Predictor
-from .optical.image import Image, Optics, open_image
+from .optical.clouds import CloudMask, settle_mask
+from .optical.image import Image, Optics, best_quality, open_image
 from .optical.indices import index_predictors
+from .optical.sensors import SCENE_CLASSES
 from .own_grid import OnOwnGrid
 from .predictor_set import PredictorSet
 from .terrain.catalog import DEFAULT_TERRAIN
@@ -26,6 +29,9 @@ from .terrain.catalog import DEFAULT_TERRAIN
 Raster = Source | PathLike
 
 _CANOPY_CELL = 20.0  # metres, when no other raster sets the grid
+_CLOUDLESS = tuple(
+    map(SCENE_CLASSES.index, ("dark", "vegetation", "bare", "water", "unclassified"))
+)
 
 
 @dataclass(frozen=True)
@@ -119,6 +125,22 @@ def name_prefix(prefix: str) -> str:
     return prefix + "_" if prefix[-1:].isalnum() else prefix
 
 
+def own_cloud_mask(raster: Raster) -> CloudMask | None:
+    """By the image's quality band, if it has one. Water and shaded slopes stay."""
+    grid, bands = read_bands(raster)
+    flags = best_quality(bands)
+    others = [cast(Band, band.node) for band in bands if band != flags]
+    if not flags or not others:
+        return None
+    try:
+        return settle_mask(cast(Band, flags.node), others[0], grid, _CLOUDLESS)
+    except InputError as error:
+        raise InputError(
+            f"The band {flags.name} of '{others[0].source.name}' is named as a quality band, but "
+            "holds no known cloud codes. Leave it out with 'Reflectance', with MASK_CLOUDS off."
+        ) from error
+
+
 def _opened(inputs: Inputs) -> Inputs:
     return replace(
         inputs,
@@ -185,11 +207,9 @@ def _from_image(
 
 def _optical(raster: Raster, inputs: Inputs, smoothing: int) -> Image:
     image = open_image(raster, inputs.optics, inputs.resampling)
-    if image.quality:
-        warn(
-            f"{image.quality.name} describes quality, so it is not a predictor. To mask clouds "
-            "with it, run 'Reflectance' first."
-        )
+    if mask := own_cloud_mask(raster):
+        masked = (replace(band, node=mask.applied_to(band.node)) for band in image.bands)
+        image = replace(image, bands=tuple(masked))
     if smoothing == 1:
         return image
     from .smoothing import Smoothed

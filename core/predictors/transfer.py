@@ -13,9 +13,10 @@ from ..raster.grid import Grid
 from ..raster.source import Source, describe, open_source, require_overlap
 from ..records import require
 from .bands import Band, height_band, read_bands
-from .definition import Inputs, Raster, name_prefix
+from .definition import Inputs, Raster, name_prefix, own_cloud_mask
 from .lidar.canopy import CanopyMetric, canopy_band
 from .node import Node, Predictor, lineage
+from .optical.clouds import CloudMasked
 from .optical.image import calibrated, open_image
 from .optical.naming import is_unnamed
 from .optical.scaling import USUAL_SCALES, ReflectanceBand
@@ -47,6 +48,7 @@ def transfer_predictors(
     nodes = lineage([predictor.node for predictor in like.predictors])
     elevations = _by_raster([node for node in nodes if isinstance(node, Terrain)])
     canopies = _by_raster([node for node in nodes if isinstance(node, CanopyMetric)])
+    masked = [node for node in nodes if isinstance(node, CloudMasked)]
     prefix = name_prefix(prefix)
     chosen = [p.node for p in like.predictors if name_key(p.name).startswith(name_key(prefix))]
     require(chosen, f"No predictor of LIKE begins with '{prefix}': {listing(like.names)}.")
@@ -60,14 +62,18 @@ def transfer_predictors(
         if inputs.canopy:
             require(len(canopies) == 1, "LIKE must have one canopy raster for CANOPY to replace.")
             substitutes[canopies[0][0]] = canopy_band(inputs.canopy, inputs.height_unit)[1]
-        if inputs.image:
-            substitutes |= _image_bands(open_source(inputs.image), inputs, waiting)
+        of_image = _image_bands(open_source(inputs.image), inputs, waiting) if inputs.image else {}
+        substitutes |= of_image
         for raster in (*inputs.rasters, *inputs.classes):
             substitutes |= _take_match(raster, waiting)
         swaps: dict[Node, Node] = {
             old: replace(new, resampling=old.resampling) for old, new in substitutes.items()
         }
         swaps |= _radar_powers(nodes, swaps, radar_units)
+        # Clouds belong to a scene too.
+        if inputs.image and (mask := own_cloud_mask(inputs.image)):
+            swaps |= {old: mask.applied_to(swaps[old]) for old in of_image}
+        swaps |= {old: swaps[old.inner] for old in masked if old.inner in swaps}
     grid = _grid(like, inputs, substitutes)
     moved = PredictorSet(
         grid, tuple(Predictor(p.name, p.node.substituted(swaps)) for p in like.predictors)
@@ -76,15 +82,20 @@ def transfer_predictors(
         require_overlap(source, grid)
     changes = {f"'{old.source.name}' by '{new.source.name}'" for old, new in substitutes.items()}
     info(f"Replaced {listing(sorted(changes))}. All other settings are those of LIKE.")
-    if kept := {n.source.name for n in nodes if isinstance(n, Band) and n not in substitutes}:
+    if kept := {
+        band.source.name for used in _by_raster(nodes) for band in used if band not in substitutes
+    }:
         warn(f"Still read as before: {listing(sorted(kept))}.")
     return moved
 
 
 def _by_raster(nodes: Sequence[Node]) -> list[_Used]:
+    """The bands that the nodes read, but for those that only mask clouds."""
     rasters: dict[str, _Used] = {}
-    for node in lineage(nodes):
-        if isinstance(node, Band):
+    every = lineage(nodes)
+    qualities = {node.quality for node in every if isinstance(node, CloudMasked)}
+    for node in every:
+        if isinstance(node, Band) and node not in qualities:
             rasters.setdefault(node.source.location, []).append(node)
     return list(rasters.values())
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from qgis.core import QgsProcessingException
 from rasters import features, read_raster, write_features, write_raster
-from scenes import cells
+from scenes import cells, forest, write_sentinel2
 
 from standwise.core.predictors.predictor_set import load_predictors
 
@@ -37,6 +37,14 @@ def test_nodata_for_all_inputs_or_for_one(run, tmp_path, nodata, in_raster, in_d
     run("writepredictors", PREDICTOR_SET=defined, NODATA="9", OUTPUT=out)
     for found, gaps in zip(read_raster(out).values(), (in_raster, in_dem), strict=True):
         np.testing.assert_array_equal(np.isnan(found), np.isin(stored, [*gaps, 9]))
+
+
+def test_nodata_reaches_the_files_of_a_product(run, tmp_path):
+    product = write_sentinel2(tmp_path / "S2.SAFE", forest(), np.full((48, 48), 4))
+    (stored,) = read_raster(next(product.rglob("*B04_10m*"))).values()
+    out = str(tmp_path / "out.tif")
+    run("reflectance", FOLDER=str(product), BAND_NAMES="B4", NODATA=int(stored[9, 9]), OUTPUT=out)
+    np.testing.assert_array_equal(np.isnan(read_raster(out)["B4"]), stored == stored[9, 9])
 
 
 @pytest.mark.parametrize("nodata", ["zero", "IMAGE=0"])

@@ -116,6 +116,25 @@ def test_a_set_follows_its_bands_through_a_restack(tmp_path, is_older):
         computed()
 
 
+def test_each_scene_is_masked_by_its_own_quality_band(tmp_path, log):
+    def scene(name, cloudy_rows):
+        classes = np.where(np.indices(RED.shape)[0] < cloudy_rows, 9, 4 + 2 * (HEIGHT > 25))
+        bands = [RED / 1e4, NIR / 1e4, classes][: 3 if cloudy_rows else 2]
+        return sw.Inputs(write_raster(tmp_path / name, bands, ["B4", "B8", "SCL"]))
+
+    def cloudy_rows(predictors):
+        return (
+            np.isnan(predictors.select(["NDVI"]).graph().stack(predictors.grid.window)).sum() / 60
+        )
+
+    scenes = {rows: scene(f"{rows}.tif", rows) for rows in (0, 10, 20)}
+    for first in (0, 10):
+        like = sw.define_predictors(scenes[first])
+        assert cloudy_rows(like) == first
+        assert [cloudy_rows(sw.transfer_predictors(like, s)) for s in scenes.values()] == [*scenes]
+    assert "Still read" not in log.text
+
+
 def test_a_mistyped_setting_is_refused(tmp_path):
     inputs = sw.Inputs(write_raster(tmp_path / "a.tif", NIR, ["VV"]))
     for call, meant in (
