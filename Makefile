@@ -2,13 +2,28 @@
 CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 ENV := $(or $(STANDWISE_ENV),.conda)
 READY := $(ENV)/.installed
+# Other systems are kept outside the checkout, since they hold links to it.
+ELSEWHERE ?= $(HOME)/.cache/standwise
 RUN := tools/in-env
-PLUGIN := __init__.py plugin.py algorithms core
+PLUGIN := __init__.py plugin.py algorithms core desktop
 
-.PHONY: test lint demo bench zip docs translation
+.PHONY: test test-wine test-arm64 first-map lint demo bench zip docs translation
 
 test: $(READY)
 	$(RUN) pytest -n 2 --dist loadfile
+
+# Core's tests on other systems, outside CI. ONLY narrows them. See docs/release.md.
+test-wine test-arm64: test-%: $(READY)
+	tools/$*.sh "$(ELSEWHERE)/$*" -m pytest -p no:cacheprovider $(or $(ONLY),tests/core)
+
+# A new user's way from the ZIP to a map, in a QGIS that lacks the packages.
+first-map: build/markdown $(ELSEWHERE)/clean
+	rm -f "$(ELSEWHERE)"/first-map/*.zip
+	PYTHONPATH=build/markdown python3 tools/package.py "$(ELSEWHERE)/first-map"
+	tools/first_map.sh "$(ELSEWHERE)/clean" "$(ELSEWHERE)/first-map"
+
+$(ELSEWHERE)/clean:
+	"$(CONDA)" create --yes --quiet --prefix "$@" --channel conda-forge python=3.12 qgis=3.44 pip
 
 lint: $(READY)
 	$(RUN) ruff check .
@@ -16,7 +31,7 @@ lint: $(READY)
 	$(RUN) bandit --quiet --recursive $(PLUGIN)
 	$(RUN) flake8 --isolated --select QGS4 $(PLUGIN)
 	cd "$(ENV)/addons" && "$(CURDIR)/$(RUN)" mypy --config-file standwise/pyproject.toml \
-		standwise/plugin.py standwise/algorithms standwise/core
+		standwise/plugin.py standwise/algorithms standwise/core standwise/desktop
 
 demo: $(READY)
 	$(RUN) tools/demo.sh demo
@@ -24,8 +39,12 @@ demo: $(READY)
 bench: $(READY)
 	$(RUN) python -m benchmarks $(ONLY)
 
-zip:
-	python3 tools/package.py dist
+zip: build/markdown
+	PYTHONPATH=build/markdown python3 tools/package.py dist
+
+# All that the ZIP needs, so that building it fetches no QGIS.
+build/markdown:
+	python3 -m pip install --quiet --target $@ markdown-it-py
 
 docs: $(READY)
 	$(RUN) python tools/reference.py docs/algorithms.md

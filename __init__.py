@@ -11,4 +11,4 @@ if TYPE_CHECKING:
 def classFactory(iface: object) -> Plugin:
     from .plugin import Plugin
 
-    return Plugin()
+    return Plugin(iface)

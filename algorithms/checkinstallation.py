@@ -5,7 +5,7 @@ from pathlib import Path
 from qgis.core import Qgis
 from qgis.PyQt.QtCore import QT_VERSION_STR
 
-from ..core.environment.packages import PACKAGES, POINT_CLOUDS, Package, find_faults
+from ..core.environment.packages import PACKAGES, Package, find_faults
 from ..core.execution.runtime import info, warn
 from .framework import parameters as p
 from .framework.base import Algorithm, Section
@@ -16,8 +16,9 @@ from .framework.outputs import REPORT
 class CheckInstallation(Algorithm):
     """Checks the Python packages that Standwise needs, and says how to install any it lacks.
 
-    Each package is loaded, so one that is present but broken shows too. The command is written for
-    this computer, and keeps the numpy that came with QGIS. Nothing is installed or changed.
+    Each package is loaded and a small kernel is compiled, in a separate process, so a broken
+    package shows and cannot crash QGIS. The command is written for this computer, and keeps the
+    numpy that came with QGIS. Nothing is installed or changed.
     """
 
     title = "Check installation"
@@ -33,10 +34,10 @@ class CheckInstallation(Algorithm):
         ]
 
     def execute(self, call: Call) -> None:
-        from ..core.environment.installing import find_host, install_advice
+        from ..core.environment.advice import find_host, install_advice
         from ..core.report.installation import write_installation_report
 
-        faults = find_faults(PACKAGES, load=True)
+        faults = _faults()
         versions = _host_versions() | {
             package.name: f"{faults[package]} (for {package.purpose})"
             if package in faults
@@ -44,8 +45,8 @@ class CheckInstallation(Algorithm):
             for package in PACKAGES.values()
         }
         is_curable = faults and PACKAGES["numpy"] not in faults
-        where, command = install_advice(faults, find_host()) if is_curable else ("", "")
-        verdict = _verdict(list(faults), where)
+        instruction, command = install_advice(faults, find_host()) if is_curable else ("", "")
+        verdict = _verdict(list(faults), instruction)
         for name, version in versions.items():
             info(f"{name}: {version}")
         (warn if faults else info)(f"{verdict}\n{command}".strip())
@@ -54,15 +55,28 @@ class CheckInstallation(Algorithm):
             write_installation_report(call["REPORT"], verdict, command, versions)
 
 
-def _verdict(lacking: list[Package], where: str) -> str:
+def _faults() -> dict[Package, str]:
+    from ..core.environment.children import NoInterpreter
+    from ..core.environment.trial import QGIS_MODULES, find_broken
+
+    faults = find_faults(PACKAGES)
+    present = [module for module, package in PACKAGES.items() if package not in faults]
+    try:
+        return faults | find_broken(present, QGIS_MODULES)
+    except NoInterpreter as error:
+        warn(f"{error} The packages were found, but not tried.")
+        return faults
+
+
+def _verdict(lacking: list[Package], instruction: str) -> str:
     if not lacking:
         return "Standwise is ready."
     if PACKAGES["numpy"] in lacking:
         return "This QGIS has no usable numpy. Install a current QGIS, then check again."
-    names = ", ".join(package.name for package in lacking)
-    is_usable = all(package.module in POINT_CLOUDS for package in lacking)
-    state = "Standwise is ready, except that point clouds need" if is_usable else "Standwise needs"
-    return f"{state} {names}. Run this command {where}, then restart QGIS."
+    if all(package.optional for package in lacking):
+        names = ", ".join(f"{package.name} ({package.purpose})" for package in lacking)
+        return f"Standwise is ready. Optional packages are lacking: {names}. {instruction}"
+    return f"Standwise needs {', '.join(package.name for package in lacking)}. {instruction}"
 
 
 def _host_versions() -> dict[str, str]:

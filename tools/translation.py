@@ -4,9 +4,11 @@ Labels and help are data, which a scan of the source would miss. So this builds 
 text, and hands Qt's `lupdate` whatever was looked up. It then compiles the translations so far.
 """
 
+import ast
 import json
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -34,7 +36,16 @@ def dialog_texts() -> list[str]:
             shown = algorithm.create()
             shown.displayName(), shown.group(), shown.tags(), shown.shortHelpString()
         QCoreApplication.removeTranslator(recorder)
-    return sorted(recorder.texts)
+    return sorted(recorder.texts | set(desktop_texts()))
+
+
+def desktop_texts() -> Iterator[str]:
+    """The menu's and the message bar's are literals, which are shown only in a window."""
+    root = Path(__file__).parents[1]
+    for file in (*root.glob("desktop/*.py"), root / "algorithms/framework/chains.py"):
+        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Call) and ast.unparse(node.func) == "tr":
+                yield ast.literal_eval(node.args[0])
 
 
 def update(target: Path) -> None:

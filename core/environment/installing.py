@@ -1,71 +1,151 @@
-"""The command that installs packages into the running Python. Standwise never runs it itself.
+"""Installing packages into a folder of our own, which needs no administrator.
 
-QGIS and GDAL are compiled against the numpy that came with them and can crash with another, so
-every command holds numpy at its present version.
+pip never removes or replaces anything. Each installation is a new, numbered folder that holds only
+what was lacking, and that appears only once its packages have been seen to work.
 """
 
 from __future__ import annotations
 
+import importlib
 import json
-import shlex
+import os
+import re
+import shutil
 import sys
 import sysconfig
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from pkgutil import iter_modules
 
-from .packages import PACKAGES, Package
+from ..errors import StandwiseError
+from ..execution.runtime import info, report_progress, stage
+from .advice import find_host, numpy_version, requirements
+from .children import run_python
+from .packages import Package
+from .trial import find_broken
 
-_PIP = ("install", "--upgrade", "--only-binary=:all:")
-# conda-forge's own names, where pip's would bring another Qt or nothing.
-_CONDA_NAMES = {"matplotlib": "matplotlib-base", "lazrs": "lazrs-python"}
+_PIP = ("-m", "pip", "install", "--only-binary=:all:", "--no-input", "--no-user", "--retries=2")
+# What pip says, and what the user can do about it. The first match counts.
+_CURES = {
+    r"No module named pip": "This QGIS's Python has no pip. Install the package python3-pip.",
+    r"no such option": "This QGIS's pip is older than 22.2. Copy the command, and run it yourself.",
+    r"Errno 28|No space left": "The disk is full. Free 1 GB, and try again.",
+    r"Retrying \(|SSL|ProxyError|timed out|from versions: none": (
+        "The packages cannot be downloaded. Check the internet connection and try again. Behind a "
+        "proxy, set HTTPS_PROXY under Settings > Options > System > Environment."
+    ),
+    r"ResolutionImpossible|No matching distribution": (
+        "No release of these packages fits this QGIS's Python and numpy. Use QGIS from "
+        "conda-forge, as the manual's page 'Installing' explains."
+    ),
+}
 
 
-class Advice(NamedTuple):
-    where: str
-    command: str
+class InstallError(StandwiseError):
+    """Packages could not be installed. Nothing was changed."""
 
 
-def find_host() -> str:
-    """How this Python was installed: conda, flatpak, win32, darwin or linux."""
-    if Path(sys.prefix, "conda-meta").is_dir():
-        return "conda"
-    if Path("/.flatpak-info").exists():
-        return "flatpak"
-    return sys.platform if sys.platform in ("win32", "darwin") else "linux"
+def packages_folder(home: Path) -> Path:
+    """Compiled packages suit one Python and one numpy, and an update of QGIS can change both."""
+    numpy = ".".join(numpy_version().split(".")[:2])
+    python = f"{sysconfig.get_python_version()}-{sysconfig.get_platform()}"
+    return home / "standwise-packages" / f"python-{python}-numpy-{numpy}"
 
 
-def install_advice(packages: Iterable[Package], host: str) -> Advice:
-    numpy = PACKAGES["numpy"]
-    names = _CONDA_NAMES if host == "conda" else {}
-    wanted = [f"{names.get(p.name, p.name)}>={p.oldest}" for p in packages if p != numpy]
-    wanted.append(f"numpy=={numpy.version()}" if numpy.version() else numpy.requirement)
-    quoted = " ".join(f'"{requirement}"' for requirement in wanted)
-    pip = " ".join([*_PIP, *_pip_destination(), quoted])
-    if host == "conda":
-        return Advice(
-            "in a terminal (mamba or micromamba can stand in for conda)",
-            f'conda install -p "{sys.prefix}" -c conda-forge --freeze-installed {quoted}',
+def installations(folder: Path) -> list[Path]:
+    """The oldest first."""
+    return sorted(folder.glob("[0-9][0-9][0-9]"))
+
+
+def activate(folder: Path) -> None:
+    """Make what was installed importable, ahead of the versions that it stands in for."""
+    for installed in map(str, installations(folder)):
+        if installed not in sys.path:
+            sys.path.insert(0, installed)
+            importlib.invalidate_caches()
+
+
+def install(packages: Sequence[Package], folder: Path, hosts: Sequence[str] = ()) -> Path:
+    """Download packages, with whatever else they lack, and try them. numpy stays as it is.
+
+    Parameters
+    ----------
+    packages
+        An optional one is left out if it cannot be had.
+    folder
+        From `packages_folder`. `activate` it afterwards.
+    hosts
+        See `find_broken`.
+
+    Returns
+    -------
+    Path
+        The new installation.
+
+    Raises
+    ------
+    InstallError
+        With the cause and the way out.
+    """
+    with stage("Finding the packages", 0, 0.2):
+        packages, releases = _resolve(packages)
+    draft = folder / f".incomplete-{os.getpid()}"
+    try:
+        draft.mkdir(parents=True, exist_ok=True)
+        for done, release in enumerate(releases):
+            label = f"Installing {release.partition('=')[0]}, {done + 1} of {len(releases)}"
+            with stage(label, 0.2 + 0.7 * done / len(releases)):
+                _pip("--no-deps", "--target", str(draft), release)
+        with stage("Trying the packages", 0.9):
+            needed = [package.module for package in packages if not package.optional]
+            _refuse_broken(find_broken(needed, hosts, [draft]))
+            report_progress(1)
+        last = max((int(each.name) for each in installations(folder)), default=0)
+        return draft.rename(folder / f"{last + 1:03}")
+    except OSError as error:
+        raise InstallError(
+            f"Cannot write to '{folder}': {error.strerror}. Check that the folder is writable and "
+            "that the disk has room."
+        ) from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def needs_restart(installed: Path) -> bool:
+    """Whether this process has already loaded an older version of something in the installation."""
+    return any(module.name in sys.modules for module in iter_modules([str(installed)]))
+
+
+def _resolve(packages: Sequence[Package]) -> tuple[Sequence[Package], list[str]]:
+    """The packages that can be had, and the releases that pip would add for them."""
+    try:
+        report = _pip("--dry-run", "--quiet", "--report=-", *requirements(packages, find_host()))
+    except InstallError:
+        needed = [package for package in packages if not package.optional]
+        if len(needed) in (0, len(packages)):
+            raise
+        return _resolve(needed)
+    added = (each["metadata"] for each in json.loads(report)["install"])
+    # pip does not see a numpy that was bundled without its metadata.
+    return packages, [f"{m['name']}=={m['version']}" for m in added if m["name"] != "numpy"]
+
+
+def _pip(*arguments: str) -> str:
+    ended = run_python([*_PIP, "--disable-pip-version-check", *arguments])
+    if ended.status == 0:
+        return ended.output
+    info(ended.errors)
+    for sign, cure in _CURES.items():
+        if re.search(sign, ended.errors):
+            raise InstallError(cure)
+    cause = ended.errors.strip().rpartition("\n")[2].rstrip(".")
+    raise InstallError(f"pip failed: {cause:.300}. Copy the command, and run it yourself.")
+
+
+def _refuse_broken(faults: dict[Package, str]) -> None:
+    if faults:
+        listed = ", ".join(f"{package.name} ({fault})" for package, fault in faults.items())
+        raise InstallError(
+            f"These packages do not work in this QGIS: {listed}. Use QGIS from conda-forge, as "
+            "the manual's page 'Installing' explains."
         )
-    if host == "flatpak":
-        return Advice("in a terminal", f"flatpak run --command=pip3 org.qgis.qgis {pip}")
-    if host == "win32":
-        return Advice(
-            "in the OSGeo4W Shell, which is beside QGIS in the Start menu", f"python -m pip {pip}"
-        )
-    if host == "darwin":
-        # The bundle's interpreter moves between releases, and sys.executable is QGIS itself.
-        arguments = json.dumps([*_PIP, *_pip_destination(), *wanted])
-        return Advice(
-            "in QGIS, under Plugins > Python Console", f"import pip; pip.main({arguments})"
-        )
-    python = Path(sys.prefix, "bin", f"python{sysconfig.get_python_version()}")
-    return Advice("in a terminal", f"{shlex.quote(str(python))} -m pip {pip}")
-
-
-def _pip_destination() -> list[str]:
-    """The user's own folder, which needs no administrator and leaves QGIS's files alone."""
-    if sys.prefix != sys.base_prefix:
-        return []
-    is_managed = Path(sysconfig.get_path("stdlib"), "EXTERNALLY-MANAGED").exists()
-    return ["--user", "--break-system-packages"] if is_managed else ["--user"]

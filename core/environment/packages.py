@@ -15,6 +15,7 @@ class Package:
     name: str  # as pip knows it
     oldest: str
     purpose: str
+    optional: bool = False
 
     @property
     def requirement(self) -> str:
@@ -33,7 +34,7 @@ class Package:
         """Empty if all is well. Only a `load` finds a broken package, and that takes time."""
         if find_spec(self.module) is None:
             return "missing"
-        if (version := self.version()) and _release(version) < _release(self.oldest):
+        if (version := self.version()) and release(version) < release(self.oldest):
             return f"too old: {version}, and {self.oldest} is needed"
         try:
             if load:
@@ -53,8 +54,8 @@ PACKAGES = {
         Package("scipy", "scipy", "1.11", "models and estimates"),
         Package("sklearn", "scikit-learn", "1.6", "selecting and training"),
         Package("matplotlib", "matplotlib", "3.6", "reports"),
-        Package("laspy", "laspy", "2.5", "point clouds only"),
-        Package("lazrs", "lazrs", "0.5", "point clouds only"),
+        Package("laspy", "laspy", "2.5", "point clouds only", optional=True),
+        Package("lazrs", "lazrs", "0.5", "point clouds only", optional=True),
     )
 }
 POINT_CLOUDS = ("laspy", "lazrs")
@@ -75,15 +76,15 @@ def missing_packages_message(needs: Iterable[str], load: bool = False) -> str:
         return ""
     listed = ", ".join(f"{package.name} ({fault})" for package, fault in faults.items())
     return (
-        f"This algorithm needs Python packages that this QGIS lacks: {listed}. Run Standwise's "
-        "'Check installation' for the command that installs them."
+        f"This algorithm needs Python packages that this QGIS lacks: {listed}. Choose Plugins > "
+        "Standwise > Install packages, or run 'Check installation' for a command that does it."
     )
 
 
-def _release(version: str) -> tuple[int, ...]:
+def release(version: str) -> tuple[int, ...]:
     """Major and minor number.
 
-    >>> _release("1.11.4") > _release("1.6rc1")
+    >>> release("1.11.4") > release("1.6rc1")
     True
     """
     return tuple(map(int, re.findall(r"\d+", version)[:2]))

@@ -5,6 +5,8 @@ import pytest
 from commands import python
 from qgis.core import QgsProcessingException
 
+from standwise.core.environment.packages import PACKAGES
+
 
 def test_a_complete_installation_needs_no_command(run, tmp_path):
     results = run("checkinstallation", REPORT=str(tmp_path / "report.html"))
@@ -50,3 +52,12 @@ print(results["MISSING"])
         "threadpoolctl;numba;pandas;scipy;scikit-learn;matplotlib"
     )
     assert "Run this command" in (tmp_path / "a.html").read_text(encoding="utf-8")
+
+
+def test_a_compiler_that_crashes_is_found_and_qgis_lives(run, monkeypatch, tmp_path):
+    (tmp_path / "numba.py").write_text("import os; njit = lambda **_: os._exit(139)")
+    monkeypatch.syspath_prepend(tmp_path)
+    for module in set(PACKAGES) - {"numpy", "numba"}:
+        monkeypatch.delitem(PACKAGES, module)
+    assert run("checkinstallation")["MISSING"] == "numba"
+    assert "numba: broken: it crashes Python" in run.log

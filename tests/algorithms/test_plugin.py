@@ -11,7 +11,7 @@ import pytest
 from commands import ROOT, clean_profile, command, python, qgis_process
 from qgis.core import Qgis
 
-from standwise.algorithms.framework.base import Section
+from standwise.algorithms.framework.base import Algorithm, Section
 from standwise.core.environment.packages import PACKAGES
 
 LOAD = """
@@ -25,16 +25,22 @@ registry = application.processingRegistry()
 """
 
 
-def test_each_module_is_an_algorithm_in_a_group_with_an_icon(provider):
+@pytest.fixture
+def algorithms(provider):
+    """Without the modeler's chains."""
+    return [each for each in provider.algorithms() if isinstance(each, Algorithm)]
+
+
+def test_each_module_is_an_algorithm_in_a_group_with_an_icon(provider, algorithms):
     modules = {path.stem for path in (ROOT / "algorithms").glob("[a-z]*.py")}
-    assert {algorithm.name() for algorithm in provider.algorithms()} == modules
-    assert {algorithm.section for algorithm in provider.algorithms()} == set(Section)
+    assert {algorithm.name() for algorithm in algorithms} == modules
+    assert {algorithm.section for algorithm in algorithms} == set(Section)
     for shown in (provider, *provider.algorithms()):
         assert not shown.icon().pixmap(16).isNull(), shown.name()
 
 
-def test_every_parameter_has_a_label_and_help(provider):
-    for algorithm in provider.algorithms():
+def test_every_parameter_has_a_label_and_help(algorithms):
+    for algorithm in algorithms:
         assert algorithm.shortDescription().endswith("."), algorithm.name()
         names = [each.name for each in algorithm.declared()]
         assert len(set(names)) == len(names), algorithm.name()
@@ -42,9 +48,9 @@ def test_every_parameter_has_a_label_and_help(provider):
             assert definition.description() and definition.help(), definition.name()
 
 
-def test_no_required_input_hides_among_the_advanced_ones(provider):
+def test_no_required_input_hides_among_the_advanced_ones(algorithms):
     flags = Qgis.ProcessingParameterFlag
-    for algorithm in provider.algorithms():
+    for algorithm in algorithms:
         for each in algorithm.parameterDefinitions():
             if each.flags() & flags.Advanced and not each.flags() & flags.Optional:
                 assert each.defaultValue() is not None, each.name()
@@ -88,6 +94,7 @@ def test_a_translation_reaches_the_dialogs(tmp_path):
     command(sys.executable, ROOT / "tools/translation.py", source)
     german = {"Map biomass in one step": "Biomasse kartieren", "Plot area (m²)": "Fläche (m²)"}
     text = source.read_text(encoding="utf-8")
+    assert "<source>Copy command</source>" in text
     for english, translated in german.items():
         blank = rf"(<source>{re.escape(english)}</source>\s*)<translation.*"
         text = re.sub(blank, rf"\1<translation>{translated}</translation>", text)

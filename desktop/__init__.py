@@ -1,0 +1,1 @@
+"""What only the desktop program has: the menu, installing with a click, and the example."""

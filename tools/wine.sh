@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# tools/wine.sh FOLDER ARGUMENT...: runs Windows Python under Wine. FOLDER is filled on first use.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+mkdir -p "$1"
+folder=$(cd "$1" && pwd)
+shift
+export WINEPREFIX="$folder/wine" WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml="
+python="$folder/python"
+
+if [ ! -e "$folder/ready" ]; then
+    create() {
+        CONDA_OVERRIDE_WIN=10 micromamba create --yes --quiet --prefix "$python" \
+            --platform win-64 --channel conda-forge python=3.12 "$@"
+    }
+    create gdal || { echo "No GDAL for Windows: the tests that need it will be skipped."; create; }
+    # pip reads requirements as for this system, so those of Windows alone are named.
+    "$root/tools/in-env" python -m pip install --quiet --no-compile --only-binary=:all: \
+        --platform win_amd64 --python-version 3.12 --target "$python/Lib/site-packages" \
+        "${root}[test]" colorama tzdata pip
+    rm -r "$python/Lib/site-packages/standwise"
+    ln -s "$root" "$python/Lib/site-packages/standwise"
+    wine winecfg -v win10
+    touch "$folder/ready"
+fi
+export WINEPATH="Z:$python;Z:$python/Library/bin"
+export GDAL_DATA="Z:$python/Library/share/gdal" PROJ_DATA="Z:$python/Library/share/proj"
+export NUMBA_CACHE_DIR="Z:$folder/kernels" PYTHONPYCACHEPREFIX="Z:$folder/bytecode"
+# Python under Wine starts only with pipes or a terminal.
+true | wine "$python/python.exe" "$@" 2>&1 | cat
