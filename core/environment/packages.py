@@ -51,6 +51,7 @@ PACKAGES = {
         Package("threadpoolctl", "threadpoolctl", "3.1", "everything"),
         Package("numba", "numba", "0.60", "predictors, models and maps"),
         Package("pandas", "pandas", "2.0", "plots and tables"),
+        Package("charset_normalizer", "charset-normalizer", "2.0", "plots and tables"),
         Package("scipy", "scipy", "1.11", "models and estimates"),
         Package("sklearn", "scikit-learn", "1.6", "selecting and training"),
         Package("matplotlib", "matplotlib", "3.6", "reports"),
@@ -71,6 +72,7 @@ def find_faults(modules: Iterable[str], load: bool = False) -> dict[Package, str
 def missing_packages_message(needs: Iterable[str], load: bool = False) -> str:
     """Empty if everything is there."""
     modules = list(needs)
+    modules += ["charset_normalizer"] if "pandas" in modules else []
     faults = find_faults([*modules, "threadpoolctl"] if modules else [], load)
     if not faults:
         return ""
