@@ -57,10 +57,16 @@ class CompareMethods(Algorithm):
                 optional=True,
                 advanced=True,
             ),
-            modelling.STRATUM,
+            modelling.BY,
             *modelling.EXPERT_PARAMETERS,
             p.SCHEDULER,
             layer_output("OUTPUT", "Methods", "A row for each method, the lowest RMSE first."),
+            layer_output(
+                "COMPARISON",
+                "Accuracy of the choice",
+                "For 'Train model', whose accuracy then allows for having picked the winner.",
+                optional=True,
+            ).but(made_by_default=True),
             REPORT,
             folder_output(
                 "TABLES",
@@ -76,6 +82,7 @@ class CompareMethods(Algorithm):
     def execute(self, call: Call) -> None:
         from ..core.execution.runtime import info, stage
         from ..core.tables.export import write_csv
+        from ..core.validation.choice import choice_table
         from ..core.validation.comparison import compare, cross_methods
         from ..core.validation.evaluation import evaluate
         from ..core.validation.predictor_groups import parse_groups
@@ -89,7 +96,7 @@ class CompareMethods(Algorithm):
         )
         table, plan = modelling.table_and_plan(call)
         groups = parse_groups(call["PREDICTOR_GROUPS"], table.names)
-        share = 0.98 if table.strata is None else len(methods) / (len(methods) + 1)
+        share = 0.98 if table.classes is None else len(methods) / (len(methods) + 1)
         with stage("Validating", 0, share):
             comparison = compare(table, methods, plan, groups)
         with stage("Evaluating", share, 1):
@@ -98,6 +105,8 @@ class CompareMethods(Algorithm):
         chosen = evaluation.recommendation.chosen
         info(f"Recommended: {chosen.name}. {evaluation.recommendation.reason}")
         call["OUTPUT"](evaluation.summary)
+        if call["COMPARISON"]:
+            call["COMPARISON"](choice_table(comparison))
         call.results["BEST_SELECTOR"] = chosen.method.selector
         call.results["BEST_LEARNER"] = chosen.method.learner
         call.results["BEST_PREDICTORS"] = ";".join(table.names[c] for c in chosen.candidate.columns)

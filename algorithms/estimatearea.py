@@ -3,8 +3,10 @@ from .framework import reading
 from .framework.base import Algorithm, Section
 from .framework.call import Call
 from .framework.outputs import REPORT, layer_output
+from .shared import maps
 from .shared.estimating import ESTIMATE_PARAMETERS, area_settings
-from .shared.plots import PLOTS
+from .shared.plots import PLOTS, RADIUS
+from .shared.sample_design import design_parameters
 
 
 class EstimateArea(Algorithm):
@@ -12,10 +14,10 @@ class EstimateArea(Algorithm):
 
     A map's own average carries the model's bias. The GREG estimator corrects it by the mean error
     at plots that the model had not seen, and is shown beside the estimate from the plots alone. Use
-    the predictions from 'Train model' as the plots. Only plots on a mapped pixel count.
+    the predictions from 'Train model' as the plots: they carry their clusters, strata and weights.
 
-    The intervals assume that the plots are a probability sample of the area. If they come in
-    clusters, name the cluster column. Without it, clusters are found from where the plots lie.
+    The estimate is for the whole mask, and gaps in the map are estimated from the plots. There is
+    an interval only if the plots can be a probability sample of that area.
     """
 
     title = "Estimate area mean and total"
@@ -25,7 +27,7 @@ class EstimateArea(Algorithm):
 
     def parameters(self) -> list[p.Parameter]:
         return [
-            p.raster("MAP", "Map", "From 'Apply model'. Its pixels with data are the area.").but(
+            p.raster("MAP", "Map", "From 'Apply model', or made elsewhere.").but(
                 read=reading.amounts
             ),
             PLOTS.but(
@@ -36,18 +38,24 @@ class EstimateArea(Algorithm):
             p.field(
                 "PREDICTED",
                 "Predicted column",
-                "From a model that had not seen the plot. Fitted values give too narrow intervals.",
+                "From a model that had not seen the plot. Empty takes the map's own values, for a "
+                "map that was not fitted to these plots.",
                 "PLOTS",
                 "predicted",
-            ),
-            p.field(
-                "GROUP",
-                "Column of plot clusters",
-                "Plots with the same value were drawn together.",
-                "PLOTS",
                 optional=True,
             ),
+            maps.MASK.but(
+                help="The area to estimate: polygons, or a raster that is 0 or nodata outside. "
+                "Without it, the area is the zones, or else wherever the map has data."
+            ),
+            maps.MASK_CLASSES,
+            *design_parameters("PLOTS"),
             *ESTIMATE_PARAMETERS,
+            RADIUS.but(
+                help="For points that 'Sample predictors at plots' has not seen: the map is "
+                "averaged over this circle.",
+                advanced=True,
+            ),
             p.SCHEDULER,
             layer_output("OUTPUT", "Area estimates", "A row for each zone and estimator."),
             REPORT,
@@ -56,7 +64,13 @@ class EstimateArea(Algorithm):
     def execute(self, call: Call) -> None:
         from ..core.estimation.estimates import estimate_area
 
-        estimates = estimate_area(call["MAP"], call["PLOTS"], call["ZONES"], area_settings(call))
+        estimates = estimate_area(
+            call["MAP"],
+            call["PLOTS"],
+            call["ZONES"],
+            area_settings(call),
+            mask=maps.forest_mask(call),
+        )
         call["OUTPUT"](estimates.table)
         if call["REPORT"]:
             from ..core.report.area import write_area_report

@@ -9,6 +9,7 @@ from .shared import optics as o
 from .shared.estimating import ESTIMATE_PARAMETERS, area_settings
 from .shared.plots import PLOTS, RADIUS, RADIUS_FIELD
 from .shared.predictors import CANOPY, CLASSES, PREDICTOR_SET_FILES, RASTERS
+from .shared.sample_design import design_parameters
 
 
 class MapBiomass(Algorithm):
@@ -48,7 +49,7 @@ class MapBiomass(Algorithm):
             maps.MASK,
             maps.MASK_CLASSES,
             RADIUS,
-            p.field("GROUP", m.GROUP.label, m.GROUP.help, "PLOTS", optional=True),
+            *design_parameters("PLOTS"),
             *ESTIMATE_PARAMETERS,
             RADIUS_FIELD,
             *(each.but(advanced=True) for each in (o.SCALE, o.OFFSET, o.ROLES)),
@@ -73,7 +74,7 @@ class MapBiomass(Algorithm):
             layer_output(
                 "PREDICTIONS",
                 "Held-out predictions",
-                "The plots with their predictors, and the columns observed and predicted.",
+                "The plots with their predictors, their design, observed and predicted.",
                 "PLOTS",
                 optional=True,
             ),
@@ -102,7 +103,6 @@ class MapBiomass(Algorithm):
             call["OUTPUT"],
             radius=call["RADIUS"],
             radius_field=call["RADIUS_FIELD"],
-            group=call["GROUP"],
             mask=maps.forest_mask(call),
             zones=call["ZONES"],
             area=area_settings(call),

@@ -3,6 +3,7 @@ from .framework import parameters as p
 from .framework.base import Algorithm, Section
 from .framework.call import Call
 from .framework.outputs import REPORT, raster_output
+from .shared.maps import MASK_CLASSES, forest_mask
 
 
 class PrincipalComponents(Algorithm):
@@ -43,6 +44,7 @@ class PrincipalComponents(Algorithm):
                 "it, so that water and towns do not rule them, and computed everywhere.",
                 optional=True,
             ),
+            MASK_CLASSES,
             p.SCHEDULER,
             raster_output("OUTPUT", "Components", "One band for each component.", "values"),
             REPORT,
@@ -55,7 +57,8 @@ class PrincipalComponents(Algorithm):
         from ..core.predictors.predictor_set import PredictorSet
 
         grid, bands = read_bands(call["INPUT"], call["BANDS"])
-        inside = Mask(call["MASK"], grid).inside if call["MASK"] else None
+        mask = forest_mask(call)
+        inside = Mask(mask, grid).inside if mask else None
         with stage("Fitting the components", 0.0, 0.4):
             fit = fit_components(
                 bands, grid, call["COMPONENTS"], call["STANDARDISE"], inside=inside

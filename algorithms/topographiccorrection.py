@@ -5,6 +5,7 @@ from .framework.call import Call
 from .framework.outputs import raster_output
 from .shared import heights
 from .shared import optics as o
+from .shared.maps import MASK_CLASSES, forest_mask
 
 
 class TopographicCorrection(Algorithm):
@@ -39,6 +40,7 @@ class TopographicCorrection(Algorithm):
                 "inside it, and applied everywhere.",
                 optional=True,
             ),
+            MASK_CLASSES,
             heights.HEIGHT_UNIT,
             p.SCHEDULER,
             raster_output(
@@ -58,6 +60,6 @@ class TopographicCorrection(Algorithm):
             call["DEM"],
             call["SUN_ZENITH"],
             call["SUN_AZIMUTH"],
-            mask=call["MASK"],
+            mask=forest_mask(call),
             height_unit=call["HEIGHT_UNIT"],
         ).write(call["OUTPUT"])

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from ..core.environment.packages import MODELLING
 from ..core.execution.runtime import info, stage
 from .framework import parameters as p
@@ -29,7 +31,15 @@ class TrainModel(Algorithm):
             *m.TABLE_PARAMETERS,
             m.SELECTOR,
             m.LEARNER,
+            p.layer(
+                "COMPARISON",
+                "Accuracy of the choice",
+                "From 'Compare methods', if that chose this method. A winner's own score includes "
+                "the luck that made it win, and this one does not.",
+                optional=True,
+            ),
             *m.VALIDATION_PARAMETERS,
+            m.DESIGN,
             PREDICTOR_SET.but(
                 help="The set that the plots were sampled from. The model keeps its fitted "
                 "settings, so that another scene's PC1 or texture cannot pass for this one's."
@@ -44,7 +54,7 @@ class TrainModel(Algorithm):
             layer_output(
                 "PREDICTIONS",
                 "Held-out predictions",
-                "The plots with the columns observed and predicted, for an area estimate.",
+                "The plots with their design, observed and predicted, for an area estimate.",
                 "TABLE",
                 optional=True,
             ).but(made_by_default=True),
@@ -57,6 +67,7 @@ class TrainModel(Algorithm):
         from ..core.mapping.model_file import save_model
         from ..core.mapping.training import find_recipes, optimistic_scores, train
         from ..core.predictors.predictor_set import gather
+        from ..core.validation.choice import read_choice
         from ..core.validation.comparison import validate
         from ..core.validation.method import Method
 
@@ -65,10 +76,14 @@ class TrainModel(Algorithm):
         offered = gather(call["RASTERS"], stored) if stored or call["RASTERS"] else []
         find_recipes(table.names, offered)  # refuses the wrong set before the long work
         method = Method(call["SELECTOR"], call["LEARNER"], m.method_settings(call), call["SEED"])
+        chosen = None
+        if call["COMPARISON"]:
+            chosen, description = read_choice(call["COMPARISON"].table, table, method)
+            plan = replace(plan, description=description)
         with stage("Validating", 0, 0.7):
             held_out = validate(table, method, plan)
         with stage("Fitting to all plots", 0.7, 0.8):
-            training = train(table, plan, held_out, offered)
+            training = train(table, plan, held_out, offered, chosen)
         model, scores = training.model, training.scores
         info(
             f"On held-out plots, R² is {scores.r2:.3f} and RMSE {scores.rmse:.4g}. The model uses "
@@ -77,12 +92,13 @@ class TrainModel(Algorithm):
         save_model(model, call["MODEL"])
         call.results.update(SELECTED=";".join(model.names), R2=scores.r2, RMSE=scores.rmse)
         if call["PREDICTIONS"]:
-            call["PREDICTIONS"](training.predicted_plots(call["TABLE"]))
+            with stage("Predicting the plots", 0.8, 0.85):
+                call["PREDICTIONS"](training.predicted_plots(call["TABLE"]))
         if call["REPORT"]:
             from ..core.report.training import write_training_report
             from ..core.validation.diagnostics import diagnose
 
-            with stage("Writing the report", 0.8, 1):
+            with stage("Writing the report", 0.85, 1):
                 optimistic = optimistic_scores(training)
                 diagnostics = diagnose(training.table, training.fit)
                 write_training_report(call["REPORT"], training, optimistic, diagnostics)

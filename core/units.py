@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 SQUARE_METRES_A_HECTARE = 10_000
@@ -36,16 +37,20 @@ _MOST_TONNES = 3000
 
 
 def guess_units(response: str, mean: float) -> str:
-    """From the response's name; `other` unless the name and the size leave no doubt.
+    """From the response's name; `other` unless it says per hectare, and the size agrees.
 
-    >>> [guess_units(name, 200) for name in ("agb02_mg_ha", "Volume", "agb_carbon", "height")]
-    ['Mg/ha', 'm3/ha', 'other', 'other']
+    >>> [guess_units(name, 200) for name in ("agb02_mg_ha", "Vol (m³/ha)", "AGBD", "total_agb_t")]
+    ['Mg/ha', 'm3/ha', 'Mg/ha', 'other']
     """
-    words = set(re.findall("[a-z]+", response.lower()))
-    if words & {"c", "carbon", "co", "log", "ln", "sqrt", "acre", "ac", "lb", "g", "plot"}:
+    name = unicodedata.normalize("NFKC", response).lower()
+    words = set(re.findall("[a-z]+", re.sub(r"(?<![a-z])(mg|t|kg)(?=ha\b|ha_)", r"\1 ", name)))
+    not_a_stock = {"c", "carbon", "co", "log", "ln", "sqrt", "lb", "g", "plot"}
+    if not words & {"ha", "hectare", "agbd"} or (words & not_a_stock and "m2" not in name):
         return "other"
-    if words & {"vol", "volume", "gsv"} or "m3" in response.lower():
+    if "m2" in name:
+        return "m2/ha"
+    if words & {"vol", "volume", "gsv"} or "m3" in name:
         return "m3/ha"
-    if words & {"agb", "agbd", "biomass"} and "kg" not in words and mean < _MOST_TONNES:
-        return "Mg/ha"
-    return "other"
+    if not words & {"agb", "agbd", "biomass"}:
+        return "other"
+    return "kg/ha" if "kg" in words else "Mg/ha" if mean < _MOST_TONNES else "other"

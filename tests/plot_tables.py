@@ -3,12 +3,15 @@
 import numpy as np
 import pandas as pd
 
+from standwise.core.survey.design import SampleDesign
 from standwise.core.tables.plot_table import PlotTable
 
 
-def plot_table(X, y, **columns):
-    names = tuple(f"x{column}" for column in range(X.shape[1]))
-    return PlotTable(X, y, names, "agb", np.arange(len(y)), **columns)
+def plot_table(X, y, clusters=None, places=None, width=0.0, **columns):
+    names, rows = tuple(f"x{column}" for column in range(X.shape[1])), np.arange(len(y))
+    units, units_from = (rows, "hull") if clusters is None else (clusters, "user")
+    design = SampleDesign(units, places=places, width=width, units_from=units_from)
+    return PlotTable(X, y, names, "agb", rows, design, **columns)
 
 
 def planted_table(plots=60, predictors=6, seed=0, **columns):

@@ -18,7 +18,7 @@ from qgis.core import (
 
 from ...core.catalog import Setting
 from ...core.errors import InputError, OutputError
-from ...core.execution.runtime import check_cancelled
+from ...core.execution.runtime import check_cancelled, current_journal
 from ...core.files import Drafts, final_folder, require_room
 from ...core.names import listing
 from .declarations import Output, Parameter, Result
@@ -30,6 +30,9 @@ if TYPE_CHECKING:
 _SHAPEFILE = (".dbf", ".shx", ".prj", ".cpg")
 # Formats in which a file holds many layers.
 _CONTAINERS = (".gpkg", ".sqlite", ".xlsx", ".ods")
+_LAYERS = ("source", "vector", "raster", "layer", "multilayer")
+_NAMED_BY_QGIS = ("extent", "crs")
+_NOT_REPORTED = ("THREADS", "SCHEDULER")  # results do not depend on them
 
 
 class Call:
@@ -94,11 +97,27 @@ class Call:
                 self._parameters, key=lambda n: isinstance(self._parameters[n], Output)
             ):
                 self[name]
+            current_journal().settings.update(self._as_given())
             yield
             check_cancelled()
             self._check_drafts()
             for publish in self._deferred:
                 publish()
+
+    def _as_given(self) -> Iterator[tuple[str, str]]:
+        """For reports, which are passed on: so files without folders, and no addresses."""
+        for name, parameter in self._parameters.items():
+            value, kind = self[name], self.algorithm.parameterDefinition(name).type()
+            if isinstance(parameter, Output) or name in _NOT_REPORTED or value is parameter.unset:
+                continue
+            if kind in _LAYERS:
+                layers = self.ask("LayerList", name) or [self.ask("Layer", name)]
+                value = [_file_name(layer) for layer in layers if layer] or "a selection"
+            elif kind in _NAMED_BY_QGIS:
+                value = self.ask("String", name)
+            shown = value.name if isinstance(value, Path) else value
+            text = listing(shown) if isinstance(shown, list) else str(shown)
+            yield f"{parameter.label} ({name})", text
 
     def _check_drafts(self) -> None:
         """All, before any is published. Only now are their companions, such as headers, known."""
@@ -154,6 +173,11 @@ class Call:
             outputs = [output.name() for output in self.algorithm.outputDefinitions()]
             details.layerSortKey = len(outputs) - outputs.index(name)
             style_on_load(details, style)
+
+
+def _file_name(layer: QgsMapLayer) -> str:
+    parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+    return Path(parts.get("path") or "").name or layer.name()
 
 
 def _refuse_losing_layers(target: Path) -> None:

@@ -10,13 +10,14 @@ from ..framework import parameters as p
 from ..framework.call import Call
 
 if TYPE_CHECKING:
-    from ...core.estimation.estimates import AreaSettings
+    from ...core.estimation.settings import AreaSettings
 
 ESTIMATE_PARAMETERS = (
     p.layer(
         "ZONES",
         "Zones",
-        "Polygons, such as stands or districts, that each get their own estimate.",
+        "Polygons, such as stands or districts, that each get their own estimate. Without a mask, "
+        "they are also the area.",
         (p.Kind.VectorPolygon,),
         optional=True,
     ),
@@ -30,7 +31,7 @@ ESTIMATE_PARAMETERS = (
     p.choice(
         "UNITS",
         "Units of the response",
-        "Biomass also gives carbon and CO₂e. 'auto' goes by a plain name such as agb or volume.",
+        "Biomass also gives carbon and CO₂e. 'auto' needs a name such as agb_mg_ha.",
         ("auto", *UNITS),
         "auto",
     ),
@@ -50,22 +51,6 @@ ESTIMATE_PARAMETERS = (
         0,
         0,
         5,
-        advanced=True,
-    ),
-    p.field(
-        "WEIGHT",
-        "Column of design weights",
-        "For plots drawn with unequal probabilities: the area that each one stands for.",
-        "PLOTS",
-        optional=True,
-        advanced=True,
-    ),
-    p.field(
-        "STRATUM",
-        "Column of sampling strata",
-        "For a stratified sample. Without weights, zones of the same names give the sizes.",
-        "PLOTS",
-        optional=True,
         advanced=True,
     ),
     p.number(
@@ -91,7 +76,7 @@ ESTIMATE_PARAMETERS = (
 
 def area_settings(call: Call) -> AreaSettings:
     """Each setting is the parameter of the same name, if the algorithm has one."""
-    from ...core.estimation.estimates import AreaSettings
+    from ...core.estimation.settings import AreaSettings
 
     return AreaSettings(
         **{f.name: call.get(f.name.upper(), f.default) for f in fields(AreaSettings)}

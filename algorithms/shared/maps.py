@@ -10,7 +10,7 @@ from ..framework.call import Call
 from ..framework.outputs import raster_output
 
 if TYPE_CHECKING:
-    from ...core.predictors.masks import Area
+    from ...core.predictors.masks import Region
 
 MASK = p.area(
     "MASK",
@@ -21,7 +21,7 @@ MASK = p.area(
 MASK_CLASSES = p.names(
     "MASK_CLASSES",
     "Forest classes in the mask",
-    "If the mask is land cover, the classes to map, such as 41,42,43. Empty maps all but 0.",
+    "For a raster of several values: classes such as 41,42,43, a range such as 30-100, or all.",
     optional=True,
 )
 COVERAGE = p.number(
@@ -53,9 +53,9 @@ APPLICABILITY = raster_output(
 )
 
 
-def forest_mask(call: Call) -> Area | None:
+def forest_mask(call: Call, name: str = "MASK") -> Region | None:
     if not call["MASK_CLASSES"]:
-        return call["MASK"]
-    from ...core.predictors.masks import only_classes
+        return call[name]
+    from ...core.predictors.masks import mask_classes
 
-    return only_classes(call["MASK"], call["MASK_CLASSES"])
+    return mask_classes(call[name], call["MASK_CLASSES"])

@@ -11,6 +11,8 @@ from ...core.validation import catalog
 from ..framework import parameters as p
 from ..framework.call import Call
 from ..framework.outputs import file_output
+from .maps import MASK_CLASSES, forest_mask
+from .sample_design import design_parameters
 
 if TYPE_CHECKING:
     from ...core.tables.plot_table import PlotTable
@@ -35,18 +37,12 @@ PREDICTORS = p.fields(
     "TABLE",
     optional=True,
 )
-GROUP = p.field(
-    "GROUP",
-    "Column of plot clusters",
-    "Plots with the same value, such as a cluster or a stand, are held out together.",
-    "TABLE",
-    optional=True,
-)
-STRATUM = p.field(
-    "STRATUM",
-    "Column of strata",
-    "Classes such as species. Gives the accuracy in each, for one pooled model and for a model "
-    "of its own.",
+GROUP, STRATUM, WEIGHT, DESIGN = design_parameters("TABLE")
+BY = p.field(
+    "BY",
+    "Column of classes, for the accuracy",
+    "Such as species. Gives the accuracy in each, for one pooled model and for a model of its own. "
+    "Empty takes the strata, if there are any.",
     "TABLE",
     optional=True,
     advanced=True,
@@ -86,8 +82,8 @@ TEST_SHARE = p.number(
 AREA = p.area(
     "AREA",
     "Area to be mapped",
-    "Polygons, or a mask raster. Spatial validation holds plots out as far from the others as "
-    "this area lies from them. Empty takes the hull of the plots.",
+    "Polygons, or a mask raster. It tells clusters from scattered woods, and spatial validation "
+    "holds plots out as far as this area lies from them. Empty takes the hull of the plots.",
     optional=True,
     advanced=True,
 )
@@ -116,7 +112,11 @@ _ENTRIES = (*SELECTORS.values(), *LEARNERS.values())
 SETTINGS = (*SCREENING, *(setting for row in _ENTRIES for setting in row.settings))
 
 TABLE_PARAMETERS = (TABLE, RESPONSE, PREDICTORS)
-VALIDATION_PARAMETERS = (VALIDATION, FOLDS, REPEATS, GROUP, TEST_SHARE, AREA, SEED)
+VALIDATION_PARAMETERS = (
+    *(VALIDATION, FOLDS, REPEATS, GROUP, STRATUM, WEIGHT, TEST_SHARE, AREA),
+    MASK_CLASSES.but(advanced=True),
+    SEED,
+)
 EXPERT_PARAMETERS = tuple(p.expert(SETTINGS))
 
 
@@ -139,7 +139,10 @@ def read_plots(call: Call) -> tuple[PlotTable, Validation]:
         asked,
         group=call["GROUP"],
         stratum=call.get("STRATUM", ""),
-        area=call.get("AREA", None),
+        weight=call.get("WEIGHT", ""),
+        design=call.get("DESIGN", "auto"),
+        by=call.get("BY", ""),
+        area=forest_mask(call, "AREA") if call.get("AREA", None) else None,
     )
 
 

@@ -53,7 +53,7 @@ def read(folder: Path, name: str) -> PlotTable:
     table = table.dropna(subset=[response, *predictors])
     groups = pd.factorize(table[cluster])[0] if cluster else None
     X, y = table[predictors].to_numpy(float), table[response].to_numpy(float)
-    return PlotTable(X, y, tuple(predictors), response, np.arange(len(y)), groups)
+    return PlotTable(X, y, tuple(predictors), response, np.arange(len(y)), cells=groups)
 
 
 def by_peers(plots: PlotTable, folds: Integers) -> Floats:

@@ -2,51 +2,42 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Booleans, Floats, Integers
-from ..catalog import find_key
+from ..arrays import Booleans, Floats
 from ..errors import InputError
-from ..execution.runtime import stage, warn
+from ..execution.runtime import Journal, current_journal, journalled, settled, stage, warn
 from ..files import PathLike
+from ..mapping.map_file import MapFile, open_map
 from ..names import listing, name_key
 from ..plots.footprints import Footprints
-from ..plots.sampling import values_under
-from ..predictors.bands import read_bands
-from ..predictors.graph import Graph
-from ..raster.source import Source, open_source
-from ..survey.clusters import clusters_in_parts, crowded_spacing
-from ..survey.estimators import Sample, estimate_mean
-from ..tables.columns import codes, labels, numbers
+from ..plots.positions import plot_positions
+from ..plots.sampling import footprint_means
+from ..predictors.masks import Region
+from ..raster.source import Source
+from ..survey.design import SampleDesign
+from ..survey.estimators import Sample
+from ..survey.frame import Frame
+from ..survey.means import draws_in_stratum
+from ..survey.plausibility import doubt_of_places, doubt_of_values
+from ..tables.columns import numbers
+from ..tables.design_columns import read_design
 from ..tables.features import Features
-from ..tables.plot_table import note_lost_plots
-from ..units import UNITS, Unit, guess_units
-from .zones import WHOLE_AREA, Zones, map_means, read_zones
+from ..tables.plot_table import warn_of_lost_plots
+from ..units import SQUARE_METRES_A_HECTARE, Unit
+from .area import Area
+from .residuals import PlotsOnMap, predictions_at
+from .settings import AreaSettings
+from .table import estimates_table, response_unit, why_zones_do_not_add_up
+from .tally import MapInArea, Tally, tally
 
-_CO2_PER_CARBON = 44 / 12
-_COLUMNS = "zone estimator n area_ha mean se ci_low ci_high total relative_efficiency df".split()  # noqa: SIM905
-# The map at the plots and their predictions differ by more than this only if they are unrelated.
-_MOST_DISAGREEMENT = 2.0
-
-
-@dataclass(frozen=True)
-class AreaSettings:
-    """Names of the plots' columns (`zone_field` is the zones'), and how to report."""
-
-    observed: str = "observed"
-    predicted: str = "predicted"
-    group: str = ""
-    weight: str = ""
-    stratum: str = ""
-    zone_field: str = ""
-    units: str = "auto"
-    carbon_fraction: float = 0.47
-    root_to_shoot: float = 0.0
-    confidence: float = 95  # per cent
-    min_plots: int = 5
+# A share of the area that is too small to ask about.
+_NEGLIGIBLE = 0.01
+# Nodata that this many plots should have hit, and none did, was not part of the survey.
+_PLOTS_EXPECTED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,148 +46,213 @@ class AreaEstimates:
     response: str
     unit: Unit
     settings: AreaSettings
-    notes: tuple[str, ...]
-    counted: Booleans  # the plots that have an observed value and lie on the map
-    by_cluster: bool  # whether clusters, given or found, are the sampling units
+    design: SampleDesign  # of the plots that count
+    counted: Booleans  # which those are: measured, and in the area
+    doubt: str  # why there is no interval, and the cure; empty if there is one
+    additivity: str  # why the zones' totals do not add up to the whole; empty if they do
+    journal: Journal = field(default_factory=current_journal)
+
+    @property
+    def headline(self) -> pd.Series:
+        """The whole area's recommended row."""
+        return self.table[self.table.recommended].iloc[0]
 
 
+@journalled
 def estimate_area(
     raster: Source | PathLike,
     plots: Features,
     zones: Features | None = None,
     settings: AreaSettings | None = None,
+    *,
+    mask: Region | None = None,
 ) -> AreaEstimates:
-    """Estimates for the mapped area and each zone. Only plots on a mapped pixel count."""
+    """Estimate the mean and the total of an area and of each of its zones.
+
+    The GREG mean is the map's mean plus the mean error at plots that the model had not seen.
+
+    Parameters
+    ----------
+    raster
+        The map.
+    plots
+        From `Training.predicted_plots`, which carry their sample design. For a map made elsewhere,
+        any plots that it was not fitted to.
+    zones
+        Polygons that each get their own estimate.
+    settings
+        Names of columns, units, and the confidence level.
+    mask
+        The area, with any gaps that the map has in it. Without it, the area is the zones, or else
+        wherever the map has data.
+
+    Returns
+    -------
+    AreaEstimates
+        Its `table` has a row for each zone and estimator.
+    """
     settings = settings or AreaSettings()
-    grid, (band, *_) = read_bands(open_source(raster, zeros_are_data=True), [1])
-    graph = Graph([band.node], grid)
-    areas = read_zones(zones, settings.zone_field, grid)
-    pixels = grid.to_pixels(Footprints(plots, grid.crs).centres)
-    sample = _read_sample(plots.table, settings)
-    with stage("Finding the plots", 0, 0.1):
-        mapped = values_under(graph, pixels)[:, 0]
-    notes = [] if grid.crs else ["The map has no coordinate system; its unit is taken as metres."]
-    usable = _usable_plots(sample, mapped, notes)
-    with stage("Summing the map", 0.1, 1):
-        hectares, means = map_means(graph, areas)
-    if settings.stratum and not settings.weight:
-        strata = labels(plots.table, settings.stratum)
-        sample = replace(sample, weights=_weights_from_areas(strata, usable, areas, hectares))
-    if not settings.group:
-        metres = pixels * grid.cell_size
-        clusters = _clusters_by_place(metres, sample, usable, 10_000 * hectares[0], notes)
-        sample = replace(sample, clusters=clusters)
-
-    rows = []
-    members = [np.flatnonzero(usable), *(each[usable[each]] for each in areas.holding(pixels))]
-    for name, inside, area, mean in zip(
-        [WHOLE_AREA, *areas.names], members, hectares, means, strict=True
-    ):
-        fewest = 2 if name == WHOLE_AREA else settings.min_plots
-        for estimate in estimate_mean(sample.take(inside), mean, settings.confidence / 100, fewest):
-            rows.append({"zone": name, "area_ha": area, **asdict(estimate)})
-    if unmapped := [name for name, area in zip(areas.names, hectares[1:], strict=True) if not area]:
-        notes.append(f"{len(unmapped)} zone(s) hold no mapped pixel: {listing(unmapped)}.")
-
-    units = guess_units(band.name, means[0]) if settings.units == "auto" else settings.units
-    unit = UNITS[find_key(UNITS, units, "unit")]
-    if settings.units == "auto" and not unit.total:
-        notes.append(f"The units of '{band.name}' are not known. For carbon, set UNITS to Mg/ha.")
-    for note in notes:
-        warn(note)
-    table = _with_totals(pd.DataFrame(rows), unit, settings)
-    by_cluster = sample.clusters is not None
-    return AreaEstimates(table, band.name, unit, settings, tuple(notes), usable, by_cluster)
-
-
-def _read_sample(table: pd.DataFrame, settings: AreaSettings) -> Sample:
     if name_key(settings.observed) == name_key(settings.predicted):
         raise InputError(f"'{settings.observed}' is both OBSERVED and PREDICTED. Change one.")
-    observed = numbers(table, settings.observed)
-    weights = numbers(table, settings.weight) if settings.weight else None
-    if weights is not None and (wrong := ~(weights > 0) & ~np.isnan(observed)).any():
+    observed, mapped = numbers(plots.table, settings.observed), open_map(raster)
+    if not mapped.grid.crs:
+        warn("The map has no coordinate system; its unit is taken as metres.")
+    footprints = Footprints.as_sampled(plots, mapped.grid.crs, settings.radius)
+    area, layers, sums = _survey_area(mapped, mask, zones, settings.zone_field, footprints.centres)
+
+    pixels = area.grid.to_pixels(footprints.centres)
+    at_centres = layers.at(pixels)[:, 0]
+    inside = area.mask.holds(pixels) if area.mask else ~np.isnan(at_centres)
+    warn_of_lost_plots(np.isnan(observed), "no observed value")
+    warn_of_lost_plots(
+        ~inside & ~np.isnan(observed),
+        "a place outside the area" if area.mask else "no mapped pixel",
+    )
+    design, frame = _design(plots, np.where(inside, observed, np.nan), settings, area, sums)
+    counted = inside & ~np.isnan(observed) & design.counted
+    rows = np.flatnonzero(counted)
+    design = _with_stratum_sizes(
+        replace(design.take(rows), width=footprints.typical_width()), area, sums
+    )
+    if design.draws < 2:
         raise InputError(
-            f"Column '{settings.weight}', row {wrong.argmax() + 1}: a design weight must be above "
-            "0. It is the area that the plot stands for, or 1 / its inclusion probability."
+            "Fewer than two plots (or clusters) with an observed value lie in the area. Check the "
+            "columns, the mask, and that the layers cover the same area."
         )
-    return Sample(
-        observed,
-        numbers(table, settings.predicted),
-        codes(table, settings.group) if settings.group else None,
-        weights,
-        codes(table, settings.stratum) if settings.stratum else None,
+    settled("Sample", design.description)
+
+    on_map = ~np.isnan(at_centres[rows])
+    with stage("Reading the map at the plots", 0.9, 1):
+        means = footprint_means(layers, footprints)[rows[on_map], 0]
+    found = PlotsOnMap(
+        plots.table, rows[on_map], observed[rows[on_map]], design.take(on_map), means
+    )
+    predictions = predictions_at(found, mapped, settings.predicted)
+    gap_mean, predicted = _fill_gaps(observed[rows], design, ~on_map, sums)
+    predicted[on_map] = predictions.unseen
+    centres = at_centres[rows[on_map]]
+    doubt = _doubt(design, frame, on_map, [centres, centres + predictions.unseen - means], sums)
+
+    unit = response_unit(
+        settings.units, predictions.response, sums.amounts[0] / sums.mapped_hectares[0]
+    )
+    sample = Sample(observed[rows], predicted, design, draws_in_stratum(design))
+    members = [np.arange(len(rows)), *area.zones.holding(pixels[rows])]
+    table = estimates_table(
+        sample, members, area.zones.names, sums, gap_mean, unit, settings, not doubt
+    )
+    table.insert(len(table.columns) - 2, "response", predictions.response)
+    return AreaEstimates(
+        table,
+        predictions.response,
+        unit,
+        settings,
+        design,
+        counted,
+        doubt,
+        why_zones_do_not_add_up(table),
     )
 
 
-def _usable_plots(sample: Sample, mapped: Floats, notes: list[str]) -> Booleans:
-    usable = np.ones(len(mapped), dtype=bool)
-    for values, reason in ((sample.observed, "no observed value"), (mapped, "no mapped pixel")):
-        lost = usable & np.isnan(values)
-        note_lost_plots(notes, lost, reason)
-        usable &= ~lost
-    tested = usable & ~np.isnan(sample.predicted)
-    if sample.take(tested).units < 2:
-        raise InputError(
-            "Fewer than two plots (or clusters) with an observed and a predicted value lie on the "
-            "map. Check the columns, the mask, and that the layers cover the same area."
-        )
-    if untested := np.count_nonzero(usable & ~tested):
-        notes.append(f"{untested} plots have no held-out prediction and count for 'srs' only.")
-    sizes = np.abs(mapped[tested]).mean(), np.abs(sample.predicted[tested]).mean()
-    if max(sizes) > _MOST_DISAGREEMENT * min(sizes):
-        raise InputError(
-            f"At the plots the map averages {sizes[0]:.4g} but their predictions {sizes[1]:.4g}. "
-            "Use the predictions of the model that made this map, in the same units."
-        )
-    return usable
+def _survey_area(
+    mapped: MapFile, mask: Region | None, zones: Features | None, field: str, centres: Floats
+) -> tuple[Area, MapInArea, Tally]:
+    """Without a mask, nodata in the zones is a gap, unless the map shows that it is no forest."""
 
+    def surveyed(region: Region | None) -> tuple[Area, MapInArea, Tally]:
+        area = Area.of(mapped.grid, region, zones, field, centres)
+        layers = MapInArea(mapped, area)
+        with stage("Summing the map", 0, 0.9):
+            return area, layers, tally(layers, area)
 
-def _clusters_by_place(
-    metres: Floats, sample: Sample, usable: Booleans, square_metres: float, notes: list[str]
-) -> Integers | None:
-    """Counting the plots of a cluster as independent would make every interval too narrow."""
-    metres, sample = metres[usable], sample.take(usable)
-    weights = np.ones(len(metres)) if sample.weights is None else sample.weights
-    parts = np.unique(weights if sample.strata is None else sample.strata, return_inverse=True)[1]
-    found = clusters_in_parts(metres, parts, square_metres * weights / weights.sum())
-    if found is None:
-        if not parts.any() and crowded_spacing(metres, square_metres) is not None:
-            notes.append(
-                "Most plots crowd into parts of the map. The estimates hold only if the design "
-                "says why: set GROUP for clusters, or WEIGHT for unequal sampling."
-            )
-        return None
-    notes.append(
-        f"The {len(found):,} plots lie in {found.max() + 1:,} clusters, which count as the "
-        "sampling units. Set GROUP to the column of the true clusters, or to the plots' ids if "
-        "each was drawn by itself."
+    if mask is not None:
+        return surveyed(mask)
+    if (gaps := float(mapped.stamp.gaps or 0)) > _NEGLIGIBLE:
+        raise InputError(
+            f"The map has gaps, such as clouds, in {gaps:.0%} of the mask that it was made with. "
+            "Give that mask as MASK, so that the forest under them is counted."
+        )
+    if mapped.stamp.gaps or zones is None:
+        return surveyed(None)
+    area, layers, sums = surveyed(zones)
+    if mapped.stamp.model or area.mask is None:
+        return area, layers, sums
+    pixels, blank = area.grid.to_pixels(centres), 1 - sums.mapped_hectares[0] / sums.hectares[0]
+    values = layers.at(pixels[area.mask.holds(pixels)])[:, 0]
+    if np.isnan(values).any() or blank * len(values) < _PLOTS_EXPECTED:
+        return area, layers, sums
+    warn(
+        f"The map is nodata in {blank:.0%} of the zones, and no plot lies there, so that part is "
+        "not counted as forest. If it is forest, give MASK."
     )
-    clusters = np.zeros(len(usable), np.int64)
-    clusters[usable] = found
-    return clusters
+    return surveyed(None)
 
 
-def _weights_from_areas(
-    strata: list[str | None], usable: Booleans, zones: Zones, hectares: Floats
-) -> Floats:
-    """Each plot stands for an equal part of the zone that has its stratum's name."""
-    areas = {name: area for name, area in zip(zones.names, hectares[1:], strict=True) if area}
-    counts = pd.Series(strata)[usable].value_counts(dropna=False)
-    if set(counts.index) != set(areas) or not np.isclose(sum(areas.values()), hectares[0], 0.01):
+def _design(
+    plots: Features, observed: Floats, settings: AreaSettings, area: Area, sums: Tally
+) -> tuple[SampleDesign, Frame]:
+    positions = plot_positions(plots)
+    if positions is None:
+        raise InputError("None of the plots has a place. Check their geometries.")
+    frame = positions.frame(area.grid, sums.pixels, SQUARE_METRES_A_HECTARE * sums.hectares[0])
+    return read_design(plots.table, observed, settings.stated, positions.places, frame=frame), frame
+
+
+def _with_stratum_sizes(design: SampleDesign, area: Area, sums: Tally) -> SampleDesign:
+    """Without weights, a plot stands for an equal part of the zone named like its stratum."""
+    if design.strata is None or design.weights is not None:
+        return design
+    sizes = {
+        name: size for name, size in zip(area.zones.names, sums.hectares[1:], strict=True) if size
+    }
+    counts = pd.Series(design.strata).value_counts()
+    covered = np.isclose(sum(sizes.values()), sums.hectares[0], _NEGLIGIBLE)
+    if set(counts.index) != set(sizes) or not covered:
         raise InputError(
-            "Strata need their sizes. Give design weights (WEIGHT), or ZONES that cover the map "
+            "Strata need their sizes. Give design weights (WEIGHT), or ZONES that cover the area "
             f"and have exactly the strata's names: {listing(counts.index)}."
         )
-    return np.array([areas[name] / counts[name] if name in areas else np.nan for name in strata])
+    return replace(design, weights=(pd.Series(sizes) / counts)[design.strata].to_numpy())
 
 
-def _with_totals(table: pd.DataFrame, unit: Unit, settings: AreaSettings) -> pd.DataFrame:
-    table = table.assign(total=table["mean"] * table.area_ha, df=table.df.astype("Int64"))[_COLUMNS]
-    carbon = unit.tonnes * settings.carbon_fraction * (1 + settings.root_to_shoot)
-    factors = {"total": 1.0}
-    if unit.tonnes:
-        factors |= {"carbon_t": carbon, "co2e_t": carbon * _CO2_PER_CARBON}
-    for name, factor in factors.items():
-        for suffix, column in (("", "mean"), ("_low", "ci_low"), ("_high", "ci_high")):
-            table[name + suffix] = table[column] * table.area_ha * factor
-    return table
+def _fill_gaps(
+    observed: Floats, design: SampleDesign, in_gap: Booleans, sums: Tally
+) -> tuple[float, Floats]:
+    """The value that stands in for the map in its gaps, and that value without each plot's unit.
+
+    It is the mean of the plots there, with the map's mean as one more. The residuals correct it
+    like any other part of the map.
+    """
+    weights, units = design.shares * in_gap, design.unit_numbers
+    prior = 1 / design.draws
+    amount = weights @ observed + prior * sums.amounts[0] / sums.mapped_hectares[0]
+    weight = weights.sum() + prior
+    own_amount, own_weight = (np.bincount(units, v)[units] for v in (weights * observed, weights))
+    return amount / weight, (amount - own_amount) / (weight - own_weight)
+
+
+def _doubt(
+    design: SampleDesign, frame: Frame, on_map: Booleans, values: list[Floats], sums: Tally
+) -> str:
+    if design.probability == "probability":
+        return ""
+    if design.probability == "other":
+        return (
+            "There is no confidence interval, because DESIGN says that the plots are no "
+            "probability sample. The mean may be biased. Plots placed at random or on a grid "
+            "would give one."
+        )
+    reason = doubt_of_places(design, frame)
+    over_area = sums.values[~np.isnan(sums.values)]
+    if not reason and on_map.any() and over_area.size:
+        reason = doubt_of_values(design.take(on_map), values, over_area)
+    if not reason:
+        return ""
+    doubt = (
+        f"There is no confidence interval, because the plots do not represent the area: {reason}. "
+        "The mean may be biased. Give a MASK of the area that the plots were drawn from, or the "
+        "GROUP, STRATUM or WEIGHT that explains them. If they are a probability sample all the "
+        "same, set DESIGN to probability."
+    )
+    warn(doubt)
+    return doubt

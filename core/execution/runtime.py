@@ -16,9 +16,13 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
+from functools import wraps
+from typing import Any, ParamSpec, Protocol, TypeVar
 
 from ..errors import Cancelled
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 _SECONDS_BEFORE_FORECAST = 3.0
 _forecasts_restarted = 0.0
@@ -108,6 +112,28 @@ def running(
             client = stack.enter_context(connected(address))
             stack.enter_context(within(replace(run, dask_client=client)))
         yield
+
+
+def current_journal() -> Journal:
+    return current_run().journal
+
+
+def journalled(step: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """For a script that opens no run: the step continues its input's journal, or starts one.
+
+    So a result that keeps `current_journal()` has the warnings of all the steps that led to it.
+    """
+
+    @wraps(step)
+    def in_a_run(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        if _current.get(None):
+            return step(*arguments, **keywords)
+        earlier = (getattr(each, "journal", None) for each in (*arguments, *keywords.values()))
+        journal = next((each for each in earlier if isinstance(each, Journal)), Journal())
+        with within(Run(journal=journal)):
+            return step(*arguments, **keywords)
+
+    return in_a_run
 
 
 @contextmanager

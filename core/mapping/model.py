@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -74,6 +75,13 @@ class Model:
     @property
     def names(self) -> list[str]:
         return [variable.name for variable in self.variables]
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for a model in memory and in its file, and another for any other training."""
+        told = repr((self.response, self.names, self.provenance.method)).encode()
+        digest = hashlib.sha256(told + self.errors.quantiles.astype("<f8").tobytes())
+        return f"m{digest.hexdigest()[:11]}"
 
     def predict(self, X: Floats) -> Floats:
         """`X` has finite values, and a column for each of `names`."""

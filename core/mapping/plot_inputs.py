@@ -1,5 +1,5 @@
-"""From a layer of plots to what modelling needs: a clean table, and a validation that knows where
-the plots and the area lie.
+"""From a layer of plots to what modelling needs: a clean table with its sample design, and a
+validation that knows where the area lies.
 """
 
 from __future__ import annotations
@@ -7,15 +7,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..execution.runtime import warn
-from ..raster.positions import plot_positions
-from ..raster.source import Source
+from ..execution.runtime import journalled, warn
+from ..plots.positions import plot_positions
+from ..predictors.masks import Mask, Region
+from ..tables.columns import numbers
+from ..tables.design_columns import StatedDesign, read_design
 from ..tables.features import Features
 from ..tables.plot_table import PlotTable, prepare_table
-from ..validation.spatial import AREA_POINTS
 from ..validation.splits import Validation
 
 
+@journalled
 def plot_inputs(
     plots: Features,
     response: str,
@@ -24,20 +26,49 @@ def plot_inputs(
     *,
     group: str = "",
     stratum: str = "",
-    area: Source | Features | None = None,
+    weight: str = "",
+    design: str = "auto",
+    by: str = "",
+    area: Region | Mask | None = None,
 ) -> tuple[PlotTable, Validation]:
-    positions = plot_positions(plots)
-    table = prepare_table(
+    """Clean the sampled plots, and settle how they were drawn.
+
+    Parameters
+    ----------
+    plots
+        From `sample_plots`.
+    response, predictors
+        Names of columns. Without predictors, those that sampling added are taken.
+    validation
+        How plots are to be held out.
+    group, stratum, weight
+        The columns of the sample's clusters, strata and design weights, if it has any. Without
+        `group`, clusters are found from where the plots lie.
+    design
+        Whether the plots are a probability sample: ``"auto"``, ``"probability"`` or ``"other"``.
+    by
+        A column of classes to break the accuracy down by. The default is `stratum`.
+    area
+        The mask of the area to map. The default is the hull of the plots.
+
+    Returns
+    -------
+    table : PlotTable
+    validation : Validation
+        The one asked for, now knowing the area.
+    """
+    positions, frame = plot_positions(plots), None
+    if positions and area is not None:
+        frame = positions.frame_of(area if isinstance(area, Mask) else Mask(area))
+    elif area is not None:
+        warn("AREA is not used, because the plots have no geometries.")
+    survey = read_design(
         plots.table,
-        response,
-        predictors,
-        group=group,
-        stratum=stratum,
-        coordinates=positions.coordinates if positions else None,
+        numbers(plots.table, response),
+        StatedDesign(group, stratum, weight, design),
+        positions.places if positions else None,
+        positions.width if positions else 0.0,
+        frame,
     )
-    if positions is None:
-        if area is not None:
-            warn("AREA is not used, because the plots have no geometries.")
-        return table, validation
-    points = None if area is None else positions.spread_over(area, AREA_POINTS)
-    return table, replace(validation, area=points, plot_width=positions.width)
+    table = prepare_table(plots.table, response, predictors, by=by, design=survey)
+    return table, replace(validation, frame=frame)

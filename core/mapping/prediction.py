@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -21,11 +21,13 @@ from ..predictors.predictor_set import PredictorSet
 from ..raster.grid import Grid, Window, reframed
 from ..raster.writing import raster_writer
 from .catalog import COVERAGE
+from .data_share import data_share
+from .map_file import PartialCells, Stamp
 from .model import Model
 from .scales import displaced, off_scale, require_same_scale
 
 if TYPE_CHECKING:
-    from ..predictors.masks import Area, Mask
+    from ..predictors.masks import Mask, Region
     from ..tables.features import Features
 
 # Checks that need no raster of their own look at this many pixels of a tile.
@@ -51,6 +53,7 @@ class _Mapped(NamedTuple):
     # Sums over its pixels: of 1, the predictions, being outside the area of applicability, and
     # being beyond each predictor's range at the plots.
     sums: Floats
+    partial: list[Integers]  # its `PartialCells`, if the predictors are height metrics
 
 
 def predict_map(
@@ -60,7 +63,7 @@ def predict_map(
     *,
     interval: PathLike | None = None,
     applicability: PathLike | None = None,
-    mask: Area | None = None,
+    mask: Region | None = None,
     extent: Features | None = None,
     coverage: float = COVERAGE,
     check_scale: bool = True,
@@ -69,18 +72,31 @@ def predict_map(
 
     `predictors` come from `match_predictors`. Only they are computed, and only inside the mask.
     """
-    graph = predictors.select(model.names).graph()
+    predictors = predictors.select(model.names)
+    graph, share = predictors.graph(), data_share(predictors)
     inside, window = _area_to_map(graph.grid, mask, extent)
     if interval:
         coverage = _attainable(model, coverage)
     grid = graph.grid.cropped(window)
     tiles = grid.tiles(len(graph.nodes))
-    task = _TileTask(model, graph, inside, coverage if interval else None, bool(applicability))
+    computed = Graph([*graph.nodes, share], graph.grid) if share else graph
+    task = _TileTask(model, computed, inside, coverage if interval else None, bool(applicability))
+    stamp = Stamp("prediction", model.fingerprint, f"{model.provenance.rmse:.6g}")
+    about_map = stamp.metadata()
     rasters = [
-        (output, [model.response], {}),
-        (interval, ["lower", "upper"], {"COVERAGE_PERCENT": f"{100 * coverage:g}"}),
-        (applicability, ["dissimilarity", "inside"], {"THRESHOLD": str(model.domain.threshold)}),
+        (output, [model.response], about_map),
+        (
+            interval,
+            ["lower", "upper"],
+            {"COVERAGE_PERCENT": f"{100 * coverage:g}", **Stamp("interval").metadata()},
+        ),
+        (
+            applicability,
+            ["dissimilarity", "inside"],
+            {"THRESHOLD": str(model.domain.threshold), **Stamp("applicability").metadata()},
+        ),
     ]
+    wanted, partial = 0, [np.empty((0, 3), np.int64)]
     sums = np.zeros(3 + len(model.names))
     scene, samples, is_suspect = cache(lambda: graph.sample().T), [], False
     with stage("Mapping"), Drafts() as drafts, ExitStack() as stack:
@@ -91,7 +107,8 @@ def predict_map(
                 writers.append((stack.enter_context(writer), names))
         windows = [tile.moved(window.row, window.column) for tile in tiles]
         results = stack.enter_context(closing(map_tasks(task, windows, portable=True)))
-        for done, mapped in enumerate(results):
+        for done, (in_mask, mapped) in enumerate(results):
+            wanted += in_mask
             if mapped is None:
                 continue
             # The scene as a whole is sampled only on suspicion, so a good run reads it once.
@@ -105,12 +122,19 @@ def predict_map(
             for write, names in writers:
                 write(tiles[done], [next(layers) for _ in names])
             sums += mapped.sums
+            partial += mapped.partial
         if not sums[0]:
             raise InputError(
                 f"No pixel {'inside the mask ' if mask else ''}has all of the model's predictors "
                 f"({listing(model.names, 8)}). Check that the layers overlap and hold data, and "
                 f"that their nodata values {'and the classes to map ' if mask else ''}are right."
             )
+        cells = PartialCells(graph.grid, np.vstack(partial))
+        about_map |= replace(
+            stamp,
+            gaps=f"{1 - sums[0] / wanted:.4f}" if mask else "",
+            partial=cells.as_text() if cells.cells.size else "",
+        ).metadata()
         if check_scale and (is_off := displaced(model, np.vstack(samples))).any():
             with stage("Checking the scale", 1, 1):
                 require_same_scale(model, scene(), is_off & displaced(model, scene()))
@@ -123,24 +147,27 @@ def predict_map(
 @dataclass(frozen=True, eq=False)
 class _TileTask:
     model: Model
-    graph: Graph
+    graph: Graph  # the model's predictors, then any share of each cell that has data
     mask: Mask | None
     coverage: float | None
     applicability: bool
 
-    def __call__(self, window: Window) -> _Mapped | None:
-        """None for a tile with nothing to map."""
+    def __call__(self, window: Window) -> tuple[int, _Mapped | None]:
+        """The number of pixels inside the mask, and their map; None if there is nothing to map."""
         wanted = self.mask.inside(window) if self.mask else np.ones(window.shape, dtype=bool)
-        if not wanted.any():
-            return None
+        return int(wanted.sum()), self._map(window, wanted) if wanted.any() else None
+
+    def _map(self, window: Window, wanted: Booleans) -> _Mapped | None:
         part = _bounds(wanted).moved(window.row, window.column)
-        X, valid = _pixels(self.graph.compute(part), wanted[part.within(window)])
+        layers, count = self.graph.compute(part), len(self.model.names)
+        X, valid = _pixels(layers[:count], wanted[part.within(window)])
         if not len(X):
             return None
         with np.errstate(all="ignore"):
             values, sums, sample = self._predict(X)
+            partial = [PartialCells.among(np.where(valid, s, 1), part) for s in layers[count:]]
             layers = [reframed(_placed(layer, valid), part, window) for layer in values]
-        return _Mapped(layers, sample, sums)
+        return _Mapped(layers, sample, sums, partial)
 
     def _predict(self, X: Floats) -> tuple[list[Array], Floats, Floats]:
         model, domain = self.model, self.model.domain
@@ -164,7 +191,7 @@ class _TileTask:
 
 
 def _area_to_map(
-    grid: Grid, mask: Area | None, extent: Features | None
+    grid: Grid, mask: Region | None, extent: Features | None
 ) -> tuple[Mask | None, Window]:
     if not mask and not extent:
         return None, grid.window

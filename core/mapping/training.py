@@ -8,15 +8,14 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from ..arrays import Floats
 from ..errors import FitError, InputError
-from ..execution.runtime import warn
+from ..execution.runtime import journalled, warn
 from ..execution.tasks import single_threaded_blas
+from ..learners.fitted.linear import LinearFit
 from ..names import listing, name_key
 from ..selection.catalog import SCREEN
-from ..tables.columns import numbers
 from ..tables.features import Features
 from ..tables.plot_table import PlotTable
 from ..validation.comparison import HeldOut, validate
@@ -26,6 +25,7 @@ from ..validation.splits import SplitPlan
 from .applicability import Domain, influences
 from .intervals import IntervalCalibration
 from .model import Model, Provenance, Variable
+from .plot_predictions import plot_predictions
 
 if TYPE_CHECKING:
     from ..predictors.predictor_set import PredictorSet
@@ -53,44 +53,48 @@ class Training:
         return self.held_out.frequencies[self.held_out.candidate.columns]
 
     def predicted_plots(self, plots: Features) -> Features:
-        """The table's source with `observed` and `predicted`, null where a plot was not tested.
+        """The table's source with all that `estimate_area` needs.
 
-        They are the first repeat's, since a mean over repeats would flatter the residuals.
+        That is `observed`, `predicted` from random folds of the sampling units, the final model's
+        own value, and the sample design.
         """
-        predicted = np.full(len(plots.table), np.nan)
-        predicted[self.table.rows] = self.predictions[0]
-        observed = numbers(plots.table, self.table.response)
-        return plots.with_columns(pd.DataFrame({"observed": observed, "predicted": predicted}))
+        return plot_predictions(plots, self.table, self.plan, self.held_out, self.model)
 
 
+@journalled
 def train(
     table: PlotTable,
     plan: SplitPlan,
     held_out: HeldOut,
     offered: Sequence[PredictorSet] = (),
     predictions: Floats | None = None,
+    *,
+    or_mean: bool = False,
 ) -> Training:
     """Fit a method that `validate` or `compare` has run on this table. Nothing is validated again.
 
     The model keeps the fitted settings of the `offered` predictors. Its scores and intervals come
     from `predictions`: by default the method's own, but for the winner of a comparison they
-    should be those of `accuracy_of_choice`.
+    should be those of `accuracy_of_choice`. A selector that picks nothing is an error, unless
+    `or_mean` asks for a model that predicts the plots' mean everywhere.
     """
     method = held_out.method
     predictions = held_out.predictions if predictions is None else predictions
     table = table.keep(held_out.candidate.columns.tolist())
     recipes = find_recipes(table.names, offered)
     fit = method.fit(table.X, table.y, plan.groups)
-    if not fit.selected.size:
+    if not (fit.selected.size or or_mean):
         raise FitError(
             f"The selector '{method.selector}' finds no predictor that explains {table.response}, "
             "so there is nothing to map. Try other predictors, or another selector."
         )
-    used = table.keep(fit.selected.tolist())
+    # Even a flat map needs a predictor, to tell where there is data.
+    used = table.keep(fit.selected.tolist() or [0])
+    fitted = fit.fitted if fit.selected.size else LinearFit(float(table.y.mean()), np.zeros(1))
     _warn_of_coordinates(used)
     scores = score(table.y, predictions)
     with single_threaded_blas:  # so that the file is the same on any number of cores
-        weights = influences(fit.fitted, used.X)
+        weights = influences(fitted, used.X)
         domain = Domain.of(used.X, weights, plan.folds)
     model = Model(
         table.response,
@@ -98,7 +102,7 @@ def train(
             Variable.of(name, values, recipes.get(name))
             for name, values in zip(used.names, used.X.T, strict=True)
         ),
-        fit.fitted,
+        fitted,
         fit.floor,
         IntervalCalibration.of(table.y, predictions),
         domain,
@@ -154,12 +158,12 @@ def _cell_size(names: Sequence[str], offered: Sequence[PredictorSet]) -> float |
 
 
 def _warn_of_coordinates(table: PlotTable) -> None:
-    if table.coordinates is None:
+    if table.design.places is None:
         return
-    located = np.isfinite(table.coordinates).all(axis=1)
+    located = np.isfinite(table.design.places).all(axis=1)
     if located.sum() < 5:
         return
-    places, X = (v[located] - v[located].mean(axis=0) for v in (table.coordinates, table.X))
+    places, X = (v[located] - v[located].mean(axis=0) for v in (table.design.places, table.X))
     misfit = X - places @ np.linalg.lstsq(places, X, rcond=None)[0]
     telling = (misfit**2).sum(axis=0) < (1 - _COORDINATE_R2) * (X**2).sum(axis=0)
     if telling.any():

@@ -21,13 +21,12 @@ from ..predictors.lidar.height_checks import check_heights
 from ..predictors.lidar.height_metrics import HeightMetrics
 from ..predictors.lidar.point_cloud import GROUND_MARGIN, PointCloud, WrongExtent, sorted_cloud
 from ..predictors.lidar.survey import Survey
-from ..raster.coverage import boxes_of, contains, pixel_edges, touching
+from ..raster.coverage import boxes_of, contains, members, pixel_edges, touching
 from ..raster.grid import BLOCK, Window
 from ..raster.source import Source
 from ..raster.writing import WriteTile, raster_writer
 from ..tables.features import Features
 from .height_table import HeightPlots, HeightTable, cell_size_for
-from .outlines import members
 
 _PROBES_A_SIDE = 20
 # A place counts as surveyed if a return is within this many mean spacings, or within a metre.

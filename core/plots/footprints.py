@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..arrays import Floats
@@ -9,10 +11,15 @@ from ..errors import InputError
 from ..raster.crs import to_metres
 from ..raster.shapes import edges_through, enclosed_area, read_shapes
 from ..tables.columns import numbers
+from ..tables.design_columns import carried
 from ..tables.features import Features
 
 MAX_RADIUS = 10_000
+RADIUS_COLUMN = "sw_radius"
+# Present if the predictors were measured over each plot as a whole, and not averaged from cells.
+MEASURED_WHOLE_COLUMN = "sw_whole"
 _SIDES = 180
+_PLOTS_FOR_A_WIDTH = 200
 
 
 def _unit_circle() -> Floats:
@@ -55,6 +62,18 @@ class Footprints:
             metres = to_metres(self._crs, self.centres[circles])
             self._from_metres[circles] = np.linalg.inv(metres)
 
+    @classmethod
+    def as_sampled(cls, plots: Features, crs: str, radius: float = 0) -> Footprints:
+        """With the radii that the plots were sampled with, unless a `radius` is given."""
+        return cls(plots, crs, radius, "" if radius else carried(plots.table, RADIUS_COLUMN))
+
+    def recorded_in(self, plots: Features, measured_whole: bool = False) -> Features:
+        """The plots with what `as_sampled` and an area estimate need to know of their sampling."""
+        columns = {RADIUS_COLUMN: self.radii} if self.radii.any() else {}
+        columns |= {MEASURED_WHOLE_COLUMN: np.ones(len(self), int)} if measured_whole else {}
+        own = plots.table.drop(columns=[RADIUS_COLUMN, MEASURED_WHOLE_COLUMN], errors="ignore")
+        return replace(plots, table=own.assign(**columns))
+
     def __len__(self) -> int:
         return len(self.shapes)
 
@@ -76,6 +95,7 @@ class Footprints:
     def typical_width(self) -> float:
         """In metres: the side of a square with the median plot's area."""
         located = np.flatnonzero(~np.isnan(self.centres[:, 0]))
-        areas = [enclosed_area(self.outline(plot)) for plot in located.tolist()]
+        some = located[:: len(located) // _PLOTS_FOR_A_WIDTH + 1].tolist()
+        areas = [enclosed_area(self.outline(plot)) for plot in some]
         square_metres = abs(np.linalg.det(to_metres(self._crs, self.centres[located[:1]])[0]))
         return float(np.sqrt(np.median(areas) * square_metres))

@@ -80,7 +80,13 @@ class HeightTable:
         predictors = pd.DataFrame(self.rows[:, 1:].astype(float), columns=self._names[1:])
         predictors.loc[~described] = np.nan
         cells = plot_cells(self._footprints.centres, grid)
-        return with_predictors(self._features, predictors, cells, self.valid.round(6), survey)
+        return with_predictors(
+            self._footprints.recorded_in(self._features, measured_whole=True),
+            predictors,
+            cells,
+            self.valid.round(6),
+            survey,
+        )
 
 
 def cell_size_for(table: HeightTable | None, asked: float | None) -> float:

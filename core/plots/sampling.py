@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -17,7 +16,7 @@ from ..execution.tasks import map_tasks
 from ..names import listing
 from ..predictors.bands import Band
 from ..predictors.classes import Indicator, class_codes
-from ..predictors.graph import Graph
+from ..predictors.graph import NARROWEST_NEIGHBOURHOOD, Graph
 from ..predictors.predictor_set import PredictorSet
 from ..raster.coverage import UNIT_SQUARE, covered_pixels, pixel_edges
 from ..raster.grid import BLOCK, Grid, Window
@@ -26,11 +25,7 @@ from ..tables.plot_table import MAX_PLOTS
 from .footprints import Footprints
 from .sampled import plot_cells, with_predictors
 
-# Plots close together share a window, and so the cost of setting it up. That is about the cost of
-# computing this many values.
-_VALUES_A_WINDOW = 2**20
-_NARROWEST_NEIGHBOURHOOD = 64
-_WIDEST = BLOCK + _NARROWEST_NEIGHBOURHOOD  # of a window: a neighbourhood, and the plots on its rim
+_WIDEST = BLOCK + NARROWEST_NEIGHBOURHOOD  # of a window: a neighbourhood, and the plots on its rim
 _WHOLE = 1 - 1e-6
 _NARROWEST_PLOT = 4.0  # metres
 
@@ -82,35 +77,13 @@ def sample_plots(
             "or a gap. Give the plots' RADIUS."
         )
     cells = plot_cells(footprints[finest.crs].centres, finest)
+    plots = footprints[finest.crs].recorded_in(plots)
     return with_predictors(plots, pd.DataFrame(values, columns=together.names), cells, valid)
 
 
-def values_under(graph: Graph, pixels: Floats) -> Floats:
-    """Each node's value at each (column, row); NaN off the grid."""
-    values = np.full((len(pixels), len(graph.nodes)), np.nan)
-    cells = np.floor(pixels)
-    on_grid = ((cells >= 0) & (cells < (graph.grid.width, graph.grid.height))).all(axis=1)
-
-    def read(points: list[int]) -> None:
-        window = Window.around(cells[points] + 0.5)
-        columns, rows = (cells[points] - (window.column, window.row)).astype(int).T
-        values[points] = graph.stack(window)[:, rows, columns].T
-
-    list(map_tasks(read, _neighbourhoods(np.where(on_grid[:, None], cells, np.nan), graph)))
-    return values
-
-
-def _neighbourhoods(pixels: Floats, graph: Graph) -> list[list[int]]:
-    """The points that can share a window, from top to bottom."""
-    side = BLOCK
-    while side > _NARROWEST_NEIGHBOURHOOD and side**2 * len(graph.nodes) > _VALUES_A_WINDOW:
-        side //= 2
-    corners = np.floor(pixels / side)
-    neighbours = defaultdict(list)
-    for point in np.lexsort(corners.T).tolist():
-        if not np.isnan(corners[point, 0]):
-            neighbours[tuple(corners[point])].append(point)
-    return list(neighbours.values())
+def footprint_means(graph: Graph, footprints: Footprints) -> Floats:
+    """Each node's mean over each plot's part with data."""
+    return _means(graph, _plan_visits(footprints, graph)[0], len(footprints))[0]
 
 
 def _sample(predictors: PredictorSet, footprints: Footprints) -> tuple[Floats, Floats]:
@@ -154,7 +127,7 @@ def _majority(classes: Graph, visits: list[_Visit], plots: int) -> Floats:
 def _plan_visits(footprints: Footprints, graph: Graph) -> tuple[list[_Visit], Floats]:
     """The windows to compute, and each footprint's area in pixels."""
     grid, visits, areas = graph.grid, [], np.zeros(len(footprints))
-    for plots in _neighbourhoods(grid.to_pixels(footprints.centres), graph):
+    for plots in graph.neighbourhoods(grid.to_pixels(footprints.centres)):
         check_cancelled()
         edges, starts = _outlines(footprints, plots, grid)
         x0, y0, x1, y1 = (edges - edges[0, [0, 1, 0, 1]]).T if len(edges) else edges.T

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,9 +14,13 @@ import numpy as np
 from ..arrays import Floats
 from ..execution.runtime import check_cancelled
 from ..execution.tasks import map_tasks
-from ..raster.grid import Grid, Window, reframed
+from ..raster.grid import BLOCK, Grid, Window, reframed
 from .node import Compute, Node, Tile
 
+# Points close together share a window, and so the cost of setting it up. That is about the cost of
+# computing this many values.
+_VALUES_A_WINDOW = 2**20
+NARROWEST_NEIGHBOURHOOD = 64
 _SAMPLE_PIXELS = 2**18
 _PATCH = 64
 _ENOUGH_VALID = 10_000
@@ -67,6 +72,28 @@ class Graph:
     def stack(self, window: Window) -> Floats:
         """`compute`, as one new array of (nodes, rows, columns)."""
         return np.stack(self.compute(window))
+
+    def at(self, pixels: Floats) -> Floats:
+        """Each node's value at each (column, row); NaN off the grid."""
+        values, cells = np.full((len(pixels), len(self.nodes)), np.nan), np.floor(pixels)
+        on_grid = ((cells >= 0) & (cells < (self.grid.width, self.grid.height))).all(axis=1)
+        for points in self.neighbourhoods(np.where(on_grid[:, None], cells, np.nan)):
+            window = Window.around(cells[points] + 0.5)
+            columns, rows = (cells[points] - (window.column, window.row)).astype(int).T
+            values[points] = self.stack(window)[:, rows, columns].T
+        return values
+
+    def neighbourhoods(self, pixels: Floats) -> list[list[int]]:
+        """The (column, row) points that can share a window, from top to bottom."""
+        side = BLOCK
+        while side > NARROWEST_NEIGHBOURHOOD and side**2 * len(self.nodes) > _VALUES_A_WINDOW:
+            side //= 2
+        corners = np.floor(pixels / side)
+        neighbours = defaultdict(list)
+        for point in np.lexsort(corners.T).tolist():
+            if not np.isnan(corners[point, 0]):
+                neighbours[tuple(corners[point])].append(point)
+        return list(neighbours.values())
 
     def tiles(self) -> list[Window]:
         return self.grid.tiles(len(self.nodes))

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ..arrays import Booleans, Floats, Integers
 from ..execution.jit import inline, kernel
+from ..execution.runtime import check_cancelled
 from .grid import Grid, Window
 
 # What rounding leaves in a pixel that an outline only touches.
@@ -19,11 +20,6 @@ UNIT_SQUARE = np.array([[0, 0, 1, 0], [1, 0, 1, 1], [1, 1, 0, 1], [0, 1, 0, 0]],
 def pixel_edges(edges: Floats, grid: Grid) -> Floats:
     """Edges in the grid's (column, row) space."""
     return np.ascontiguousarray(grid.to_pixels(edges.reshape(-1, 2))).reshape(-1, 4)
-
-
-def window_edges(window: Window) -> Floats:
-    """The pixel edges of a window's own outline."""
-    return np.tile([window.column, window.row], 2) + UNIT_SQUARE * np.tile(window.shape[::-1], 2)
 
 
 def covered_pixels(
@@ -65,6 +61,23 @@ def _covered_pixels(
                     found[2, count], shares[count] = left + column, abs(area)
                     count += 1
     return found[0, :count], found[1, :count], found[2, :count], shares[:count]
+
+
+def covered_shares(edges: Floats, window: Window) -> Floats:
+    """The share of each pixel of `window` that polygons cover. Overlaps count once."""
+    return _covered_shares(edges - np.tile([window.column, window.row], 2), *window.shape)
+
+
+@kernel
+def _covered_shares(edges: Floats, height: int, width: int) -> Floats:
+    steps, shares = _steps(edges, 0, 0, height, width), np.zeros((height, width))
+    for row in range(height):
+        area = 0.0
+        for column in range(width):
+            area += steps[row, column]
+            if abs(area) > _NOTHING:
+                shares[row, column] = abs(area) if abs(area) < 1 - _NOTHING else 1.0
+    return shares
 
 
 def covered_sums(
@@ -190,3 +203,23 @@ def touching(boxes: Floats, window: Window) -> Integers:
     start = np.array([window.column, window.row])
     end = start + np.array([window.width, window.height])
     return np.flatnonzero(((boxes[:, :2] < end) & (boxes[:, 2:] > start)).all(axis=1))
+
+
+def members(outlines: Sequence[Floats], x: Floats, y: Floats) -> Iterator[Integers]:
+    """For each outline, the positions of the points in it. Only those in its box are tested.
+
+    >>> square = np.array([[0, 0, 2, 0], [2, 0, 2, 2], [2, 2, 0, 2], [0, 2, 0, 0]], float)
+    >>> next(members([square], np.array([3.0, 1.0]), np.array([1.0, 1.0]))).tolist()
+    [1]
+    """
+    boxes = boxes_of(list(outlines))
+    left, bottom = np.fmin.reduce(boxes[:, :2], initial=np.inf)
+    right, top = np.fmax.reduce(boxes[:, 2:], initial=-np.inf)
+    near = np.flatnonzero((x >= left) & (x <= right) & (y >= bottom) & (y <= top))
+    near = near[np.argsort(x[near])]
+    x, y = x[near], y[near]
+    for edges, (left, bottom, right, top) in zip(outlines, boxes, strict=True):
+        check_cancelled()
+        start, stop = np.searchsorted(x, left), np.searchsorted(x, right, "right")
+        boxed = start + np.flatnonzero((y[start:stop] >= bottom) & (y[start:stop] <= top))
+        yield np.sort(near[boxed[contains(edges, np.column_stack([x[boxed], y[boxed]]))]])

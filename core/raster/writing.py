@@ -38,7 +38,10 @@ def raster_writer(
     names: Sequence[str],
     metadata: Sequence[Mapping[str, str]] = (),
 ) -> Iterator[WriteTile]:
-    """Open a raster with these band names, and `metadata` for each band. Nodata is NaN."""
+    """Open a raster with these band names, and `metadata` for each band. Nodata is NaN.
+
+    The metadata are read as the raster closes, so they can say what the writing found.
+    """
     suffix = Path(path).suffix.lower()
     if suffix not in (".tif", ".tiff", *_OTHER_FORMATS):
         raise OutputError(
@@ -48,7 +51,7 @@ def raster_writer(
     with staged(path) as draft:
         geotiff = draft.with_suffix(".draft") if suffix in _OTHER_FORMATS else draft
         with _failing_clearly(path):
-            dataset = _create(geotiff, grid, names, metadata)
+            dataset = _create(geotiff, grid, names)
 
         def write(window: Window, values: Sequence[Floats] | Floats) -> None:
             with _failing_clearly(path):
@@ -65,6 +68,8 @@ def raster_writer(
                 _close(dataset)
             raise
         with _failing_clearly(path):
+            for number, items in enumerate(metadata, start=1):
+                dataset.GetRasterBand(number).SetMetadata(dict(items))
             _close(dataset)
         dataset = None
         if geotiff != draft:
@@ -100,9 +105,7 @@ def _convert(geotiff: Path, target: Path, driver: str) -> None:
     _close(copy)
 
 
-def _create(
-    path: Path, grid: Grid, names: Sequence[str], metadata: Sequence[Mapping[str, str]]
-) -> gdal.Dataset:
+def _create(path: Path, grid: Grid, names: Sequence[str]) -> gdal.Dataset:
     options = [*_GEOTIFF, f"NUM_THREADS={current_run().threads}"]
     dataset = gdal.GetDriverByName("GTiff").Create(
         str(path), grid.width, grid.height, len(names), gdal.GDT_Float32, options
@@ -113,8 +116,6 @@ def _create(
         band = dataset.GetRasterBand(index + 1)
         band.SetDescription(name)
         band.SetNoDataValue(np.nan)
-        if metadata and metadata[index]:
-            band.SetMetadata(dict(metadata[index]))
     return dataset
 
 

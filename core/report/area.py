@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _MOST_ZONES_DRAWN = 25
 _MOST_ROWS_SHOWN = 500
+_SHOWN_GAPS = 0.001  # of the area
 _ESTIMATORS = {
     "srs": ("Plots alone", GREY, -0.15),
     "greg": ("Map and plots (GREG)", BLUE, 0.15),
@@ -31,35 +32,53 @@ def write_area_report(path: PathLike, estimates: AreaEstimates) -> None:
         page.conclusion(*area_conclusion(estimates)),
         page.headline_figures(area_headlines(estimates)),
         *area_sections(estimates),
+        journal=estimates.journal,
     )
 
 
-def area_conclusion(estimates: AreaEstimates) -> list[str]:
-    srs, greg = estimates.table.iloc[0], estimates.table.iloc[1]
+def area_conclusion(estimates: AreaEstimates) -> list[object]:
+    srs, best = estimates.table.iloc[0], estimates.headline
     unit = f" {estimates.unit.per_hectare}".rstrip()
-    if greg.relative_efficiency > 1:
-        gain = f"the map is worth {greg.relative_efficiency:.1f} times as many plots"
+    gaps = f", of which {number(best.unmapped_ha)} are not mapped" * _has_gaps(estimates)
+    finding = (
+        f"Over {number(best.area_ha, 4)} ha{gaps}, {estimates.response} averages "
+        f"{number(best['mean'], 4)}{unit}"
+    )
+    if pd.isna(best.ci_low):
+        reason = estimates.doubt or "There is no confidence interval, as the plots are all alike."
+        return [page.tag("b", reason), f"{finding}."]
+    finding += (
+        f", with a {_level(estimates)} confidence interval of {_span(best.ci_low, best.ci_high)}."
+    )
+    if best.estimator == "srs":
+        finding += f" That is the estimate of the {srs.n} plots alone: the map adds nothing to it."
     else:
-        gain = "the map does not make the estimate more precise"
+        finding += (
+            f" The {srs.n} plots alone give {number(srs['mean'], 4)} "
+            f"({_span(srs.ci_low, srs.ci_high)})"
+        )
+        gain = best.relative_efficiency
+        finding += f", so the map is worth {gain:.1f} times as many plots." if gain > 1 else "."
     return [
-        f"Over the {number(greg.area_ha, 4)} ha mapped, {estimates.response} averages "
-        f"{number(greg['mean'], 4)}{unit}, with a {_level(estimates)} confidence interval of "
-        f"{_span(greg.ci_low, greg.ci_high)}. The {srs.n} plots alone give "
-        f"{number(srs['mean'], 4)} ({_span(srs.ci_low, srs.ci_high)}), so {gain}.",
+        finding,
         "The interval holds only if the plots are a probability sample of this area: placed at "
         "random or on a grid, not chosen for access or for being typical.",
     ]
 
 
 def area_headlines(estimates: AreaEstimates) -> dict[str, str]:
-    greg, unit = estimates.table.iloc[1], estimates.unit
-    mean = f"{number(greg['mean'], 4)} ± {number(greg.ci_high - greg['mean'], 2)}"
-    figures = {unit.label("Mean"): mean}
+    best, unit = estimates.headline, estimates.unit
+    span = _span(best.ci_low, best.ci_high) or "no interval"
+    figures = {f"{unit.label('Mean')}: {span}": number(best["mean"], 4)}
     if unit.total:
-        figures[f"Total ({unit.total})"] = number(greg.total)
+        figures[f"Total ({unit.total})"] = number(best.total)
     if unit.tonnes:
-        figures["Tonnes of carbon"] = number(greg.carbon_t)
+        figures["Tonnes of carbon"] = number(best.carbon_t)
     return figures
+
+
+def _has_gaps(estimates: AreaEstimates) -> bool:
+    return bool(estimates.headline.unmapped_ha >= _SHOWN_GAPS * estimates.headline.area_ha)
 
 
 def area_sections(estimates: AreaEstimates) -> list[Html]:
@@ -70,6 +89,7 @@ def area_sections(estimates: AreaEstimates) -> list[Html]:
             "Estimator": [_ESTIMATORS[name][0] for name in table.estimator],
             "Plots": table.n,
             "Area (ha)": table.area_ha,
+            **({"Not mapped (ha)": table.unmapped_ha} if _has_gaps(estimates) else {}),
             estimates.unit.label("Mean"): table["mean"],
             "Standard error": table.se,
             f"{_level(estimates)} interval": list(map(_span, table.ci_low, table.ci_high)),
@@ -80,10 +100,7 @@ def area_sections(estimates: AreaEstimates) -> list[Html]:
         "GREG is the map's mean, corrected by the mean error at plots that the model had not seen. "
         "Relative efficiency is how many times as many plots would be needed without the map."
     )
-    if settings.group:
-        reading += f" Errors and degrees of freedom count the clusters in {settings.group}."
-    elif estimates.by_cluster:
-        reading += " Errors and degrees of freedom count the clusters that the plots lie in."
+    reading += f" The sample is {estimates.design.description}."
     if (table.estimator == "synthetic").any():
         reading += (
             f" A synthetic estimate, for a zone with fewer than {settings.min_plots} plots or "
@@ -93,12 +110,15 @@ def area_sections(estimates: AreaEstimates) -> list[Html]:
         reading += f" The first {len(table)} rows are shown; the output table has them all."
     sections = [
         page.section(
-            "Estimates", page.table(means, highlight=1), page.note(reading), _intervals(estimates)
+            "Estimates",
+            page.table(means, highlight=int(estimates.headline.name)),
+            page.note(reading),
+            _intervals(estimates),
         )
     ]
     if estimates.unit.total:
-        sections.append(_totals(estimates, table[table.estimator != "srs"]))
-    return [*sections, page.notes_section("Notes on the estimate", estimates.notes)]
+        sections.append(_totals(estimates, table[table.recommended]))
+    return sections
 
 
 def _totals(estimates: AreaEstimates, table: pd.DataFrame) -> Html:
@@ -110,7 +130,7 @@ def _totals(estimates: AreaEstimates, table: pd.DataFrame) -> Html:
     columns = {"Zone": table.zone}
     for name in (name for name in titles if name in table):
         columns[titles[name]] = [
-            f"{number(value)} ({_span(low, high) or 'synthetic'})" if pd.notna(value) else ""
+            f"{number(value)} ({_span(low, high) or 'no interval'})" if pd.notna(value) else ""
             for value, low, high in table[[name, f"{name}_low", f"{name}_high"]].to_numpy()
         ]
     caveat = (
@@ -124,7 +144,12 @@ def _totals(estimates: AreaEstimates, table: pd.DataFrame) -> Html:
             f" Carbon is {settings.carbon_fraction:g} of the dry biomass and "
             f"{roots or 'leaves out roots'}; CO₂e is 44/12 of the carbon."
         )
-    return page.section("Totals", page.table(pd.DataFrame(columns)), page.note(caveat))
+    return page.section(
+        "Totals",
+        page.table(pd.DataFrame(columns)),
+        page.note(caveat),
+        page.note(estimates.additivity),
+    )
 
 
 def _intervals(estimates: AreaEstimates) -> Html:
@@ -135,7 +160,7 @@ def _intervals(estimates: AreaEstimates) -> Html:
     for estimator, (title, colour, shift) in _ESTIMATORS.items():
         if len(rows := table[table.estimator == estimator]):
             places = [zones.index(zone) + shift for zone in rows.zone]
-            margins = (rows.ci_high - rows["mean"]).fillna(0)
+            margins = rows[["ci_low", "ci_high"]].sub(rows["mean"], axis=0).abs().fillna(0).T
             axes.errorbar(rows["mean"], places, xerr=margins, fmt="o", color=colour, label=title)
     label_rows(axes, zones)
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, fontsize=9)

@@ -62,13 +62,12 @@ def write_comparison_report(path: PathLike, evaluation: Evaluation) -> None:
         page.section("In detail", *detail_sections(evaluation)),
         _notes(evaluation),
         _settings(evaluation),
+        journal=table.journal,
     )
 
 
 def _ranking(evaluation: Evaluation) -> Html:
     """The methods in order of RMSE, with the recommended one marked."""
-    comparison = evaluation.comparison
-    ungrouped = comparison.plan.kind == "spatial" and comparison.table.clusters is None
     return page.join(
         [
             method_table(evaluation, _RANKING),
@@ -77,8 +76,7 @@ def _ranking(evaluation: Evaluation) -> Html:
                 "predictions are too high. The last two columns describe an estimate of the area's "
                 "mean, if the plots are a probability sample: a relative efficiency of 2 means "
                 "that the map is worth as much as doubling the plots.",
-                " If the plots were sampled in clusters, set GROUP, or these errors are too small."
-                * ungrouped,
+                f" They take the sample as {evaluation.comparison.table.design.description}.",
             ),
         ]
     )
@@ -112,7 +110,7 @@ def _conclusion(evaluation: Evaluation) -> Html:
         sentences.insert(0, page.tag("b", warning))
     if comparison.failures:
         failed = listing(candidate.name for candidate, _ in comparison.failures)
-        sentences.append(f"Failed, and left out: {failed}. The notes below give the cause.")
+        sentences.append(f"Failed, and left out: {failed}. The warnings below give the cause.")
     return page.conclusion(*sentences)
 
 
@@ -202,9 +200,6 @@ def _notes(evaluation: Evaluation) -> Html:
         for text, count in result.notes.items():
             sources[text].append(result.name + f" in {count} of {splits} folds" * (count < splits))
     notes = [
-        *(f"{candidate.name} failed: {cause}" for candidate, cause in comparison.failures),
-        *comparison.table.notes,
-        *evaluation.notes,
         *evaluation.combinations(),
         *(f"{text} ({listing(names, 8)})" for text, names in sources.items()),
     ]

@@ -5,10 +5,13 @@ from __future__ import annotations
 import html
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
 from numbers import Integral, Real
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..environment.version import own_version
+from ..execution.runtime import Journal, current_journal
 from ..files import PathLike, staged
 
 if TYPE_CHECKING:
@@ -122,10 +125,24 @@ def table(
     return tag("div", tag("table", tag("tr", *head), *rows), class_="scroll")
 
 
-def write_page(path: PathLike, title: str, *blocks: object) -> None:
+def write_page(path: PathLike, title: str, *blocks: object, journal: Journal | None = None) -> None:
+    """The first block is the conclusion. The run's warnings follow it, and its settings come last.
+
+    The `journal` is by default that of the current run.
+    """
+    journal = journal or current_journal()
     style = Html(Path(__file__).with_name("page.css").read_text(encoding="utf-8"))
     head = tag("head", Html('<meta charset="utf-8">'), tag("title", title), tag("style", style))
-    body = tag("body", tag("h1", title), *blocks, tag("footer", "Made with Standwise"))
+    warnings = tag("div", tag("b", "Warnings"), bullets(journal.warnings), class_="warnings")
+    body = tag(
+        "body",
+        tag("h1", title),
+        *blocks[:1],
+        warnings if journal.warnings else "",
+        *blocks[1:],
+        folded_section("Inputs and settings", facts(journal.settings)) if journal.settings else "",
+        tag("footer", f"Made with Standwise {own_version()} on {date.today().isoformat()}"),
+    )
     with staged(path) as draft:
         draft.write_text(f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}", encoding="utf-8")
 

@@ -33,7 +33,6 @@ _FORMATS = {"r": ".3f", "p": ".2g", "VIF among all": ",.1f", "VIF among kept": "
 
 
 def write_screening_report(path: PathLike, found: Overview) -> None:
-    notes = [*found.table.notes, *found.combinations]
     page.write_page(
         path,
         f"Predictors screened for {found.table.response}",
@@ -52,7 +51,7 @@ def write_screening_report(path: PathLike, found: Overview) -> None:
             f"{SEVERE_CONDITION:,}; it is infinite when some predictors determine another, as "
             "they must when there are no more plots than predictors."
         ),
-        page.notes_section("Notes on the table", notes),
+        page.notes_section("Notes on the table", found.combinations),
         _predictors(found),
         _correlations(found),
         _components(found),

@@ -38,7 +38,6 @@ def write_selection_report(
         part.drop(columns="selected").dropna(axis=1, how="all").rename(columns=_HEADINGS)
         for part in (rows[selected], rows[~selected])
     )
-    notes = [*table.notes, *selector.notes_]
     figures = selection_figures(selector, table.names)
     settings = {
         "Plots": page.number(len(table.y)),
@@ -65,7 +64,7 @@ def write_selection_report(
         page.folded_section("Not selected", page.table(others, {"r": ".2f"}))
         if len(others)
         else "",
-        page.notes_section("Notes", notes),
+        page.notes_section("Notes", selector.notes_),
         page.section("Settings", page.facts(settings)),
     )
 

@@ -42,6 +42,7 @@ def write_training_report(
         predictors_section(training),
         linear_sections(diagnostics, training.model.response),
         settings_section(training),
+        journal=training.table.journal,
     )
 
 
@@ -121,7 +122,7 @@ def _interval_figure(training: Training) -> Html:
 
 def predictors_section(training: Training) -> Html:
     model, names = training.model, np.array(training.table.names)
-    frequencies, selected = training.frequencies, training.fit.selected
+    frequencies, selected = training.frequencies, list(map(training.table.names.index, model.names))
     used = pd.DataFrame(
         {
             "Predictor": model.names,
@@ -160,7 +161,7 @@ def settings_section(training: Training) -> Html:
         "Tuned on all plots": ", ".join(f"{k} = {number(v) or v}" for k, v in tuned) or "nothing",
         "Validation": training.plan.description,
     }
-    notes = list(dict.fromkeys([*training.table.notes, *training.fit.notes]))
+    notes = list(dict.fromkeys(training.fit.notes))
     splits = len(training.plan.splits)
     notes += [
         f"In {count} of {splits} folds: {note}"

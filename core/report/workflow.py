@@ -21,6 +21,7 @@ from .page import Html, number
 from .training import accuracy_section, headlines, predictors_section, settings_section, verdict
 
 if TYPE_CHECKING:
+    from ..estimation.estimates import AreaEstimates
     from ..workflows.biomass import BiomassMap
 
 _FAMILIES = {
@@ -37,7 +38,7 @@ def write_map_report(path: PathLike, result: BiomassMap) -> None:
     page.write_page(
         path,
         f"Map of {training.model.response}",
-        page.conclusion(*area_conclusion(estimates), verdict(training)[0], *result.cautions),
+        page.conclusion(*area_conclusion(estimates), verdict(training)[0]),
         page.headline_figures(area_headlines(estimates) | accuracy),
         _map(result),
         *area_sections(estimates),
@@ -46,16 +47,16 @@ def write_map_report(path: PathLike, result: BiomassMap) -> None:
         page.section("Methods, for a paper", page.paragraph(methods_paragraph(result))),
         predictors_section(training),
         settings_section(training),
+        journal=estimates.journal,
     )
 
 
 def methods_paragraph(result: BiomassMap) -> str:
     training, estimates = result.training, result.estimates
-    response, scores, greg = training.model.response, training.scores, estimates.table.iloc[1]
+    response, scores = training.model.response, training.scores
     rasters = ", ".join(source.name for source in result.predictors.sources)
     tried = "; ".join(_in_words(each.method) for each in result.comparison.results)
     chosen = _in_words(training.held_out.method)
-    units = ", with clusters as the sampling units" if estimates.by_cluster else ""
     return (
         f"We mapped {response} at {result.summary.grid.cell_size:.3g} m resolution with Standwise. "
         f"From {rasters} we derived {len(result.predictors.names)} candidate predictors "
@@ -65,11 +66,23 @@ def methods_paragraph(result: BiomassMap) -> str:
         f"each training fold. The method with the lowest RMSE, {chosen}, "
         "was fitted to all plots. To allow for that choice, each fold was scored with the method "
         f"that was best at the other plots, which gave R² = {scores.r2:.2f} and RMSE = "
-        f"{number(scores.rmse)}. The mean over the {number(greg.area_ha, 4)} ha mapped, "
-        f"{number(greg['mean'], 4)} (standard error {number(greg.se)}), is the model-assisted "
-        f"generalised regression estimate, from the held-out residuals of {greg.n:,} plots{units}. "
-        "It assumes a probability sample and leaves out allometric error."
+        f"{number(scores.rmse)}. {_how_estimated(estimates)}"
     )
+
+
+def _how_estimated(estimates: AreaEstimates) -> str:
+    best, sample = estimates.headline, estimates.design.description
+    error = "" if pd.isna(best.se) else f" (standard error {number(best.se)})"
+    estimator = (
+        f"model-assisted generalised regression estimate, from the held-out residuals of {sample}"
+    )
+    if best.estimator == "srs":
+        estimator = f"design-based mean of {sample}, which the map did not make more precise"
+    caveat = "It assumes a probability sample and leaves out allometric error."
+    if estimates.doubt:
+        caveat = "The plots are no probability sample of the area, so it has no interval."
+    mean = f"The mean over {number(best.area_ha, 4)} ha, {number(best['mean'], 4)}{error}"
+    return f"{mean}, is the {estimator}. {caveat}"
 
 
 def _in_words(method: Method) -> str:
@@ -117,8 +130,5 @@ def _methods_compared(result: BiomassMap) -> Html:
         page.note(
             "A winner's own score includes the luck that made it win. The accuracy above allows "
             "for that, so it is the one to report."
-        ),
-        page.bullets(
-            f"{failed.name} failed: {cause}" for failed, cause in result.comparison.failures
         ),
     )

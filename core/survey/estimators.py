@@ -1,36 +1,30 @@
-"""Splits-based estimators of an area's mean."""
+"""Design-based estimators of an area's mean."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from ..arrays import Booleans, Floats, Integers
+from ..arrays import Floats, Integers
+from .design import SampleDesign
 from .means import SurveyMean, survey_mean
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Field plots and their design. `predicted` is held out, and NaN where there is none."""
+    """The plots of an area or of one of its zones, each with a prediction that has not seen it."""
 
     observed: Floats
     predicted: Floats
-    clusters: Integers | None = None
-    weights: Floats | None = None
-    strata: Integers | None = None
+    design: SampleDesign
+    stratum_draws: Integers | None = None  # see `survey_mean`
 
-    def take(self, plots: Booleans | Integers) -> Sample:
-        return replace(self, **{k: v[plots] for k, v in vars(self).items() if v is not None})
-
-    @property
-    def units(self) -> int:
-        """How many independent draws there are: clusters, or else plots."""
-        return len(self.observed if self.clusters is None else np.unique(self.clusters))
+    def take(self, plots: Integers) -> Sample:
+        draws = None if self.stratum_draws is None else self.stratum_draws[plots]
+        return Sample(self.observed[plots], self.predicted[plots], self.design.take(plots), draws)
 
     def mean_of(self, values: Floats) -> SurveyMean:
-        return survey_mean(values, self.clusters, self.weights, self.strata)
+        return survey_mean(values, self.design, self.stratum_draws)
 
 
 @dataclass(frozen=True)
@@ -44,6 +38,13 @@ class Estimate:
     relative_efficiency: float = math.nan
     df: int | None = None
 
+    def without_interval(self) -> Estimate:
+        return replace(self, se=math.nan, ci_low=math.nan, ci_high=math.nan)
+
+    def at_least(self, floor: float) -> Estimate:
+        mean, low, high = (max(each, floor) for each in (self.mean, self.ci_low, self.ci_high))
+        return replace(self, mean=mean, ci_low=low, ci_high=high)
+
 
 def estimate_mean(
     sample: Sample, map_mean: float, confidence: float = 0.95, fewest_units: int = 2
@@ -54,29 +55,22 @@ def estimate_mean(
     one does not bias the estimate. Relative efficiency is the ratio of the two variances. With too
     few plots the map's own mean is given as `synthetic`, with no interval: its bias is unknown.
 
-    >>> plots = Sample(np.array([10.0, 20, 30, 40]), np.array([12.0, 18, 27, 39]))
+    >>> import numpy as np
+    >>> observed, predicted = np.array([[10.0, 20, 30, 40], [12, 18, 27, 39]])
+    >>> plots = Sample(observed, predicted, SampleDesign.simple(4))
     >>> [(e.estimator, e.mean, round(e.se, 2)) for e in estimate_mean(plots, map_mean=30)]
     [('srs', 25.0, 6.45), ('greg', 31.0, 1.08)]
     """
-    tested = sample.take(~np.isnan(sample.predicted))
-    synthetic = Estimate("synthetic", len(tested.observed), map_mean)
-    if sample.units < fewest_units:
-        return [synthetic]
-    field = sample.mean_of(sample.observed)
-    srs = _with_interval("srs", sample, field, confidence, field.variance)
-    if tested.units < fewest_units:
-        return [srs, synthetic]
-    residual = tested.mean_of(tested.observed - tested.predicted)
-    corrected = replace(residual, mean=map_mean + residual.mean)
-    return [srs, _with_interval("greg", tested, corrected, confidence, field.variance)]
-
-
-def _with_interval(
-    estimator: str, sample: Sample, found: SurveyMean, confidence: float, field_variance: float
-) -> Estimate:
-    margin = found.half_width(confidence)
-    efficiency = field_variance / found.variance if found.variance else math.nan
-    limits = found.mean - margin, found.mean + margin
-    return Estimate(
-        estimator, len(sample.observed), found.mean, found.se, *limits, efficiency, found.df
-    )
+    plots = len(sample.observed)
+    if sample.design.draws < fewest_units:
+        return [Estimate("synthetic", plots, map_mean)]
+    field, residual = map(sample.mean_of, (sample.observed, sample.observed - sample.predicted))
+    estimates = []
+    for name, found in (("srs", field), ("greg", replace(residual, mean=map_mean + residual.mean))):
+        gain = field.variance / found.variance if found.variance else math.nan
+        limits = found.interval(confidence)
+        estimate = Estimate(name, plots, found.mean, found.se, *limits, gain, found.df)
+        # Plots that are all alike, such as all zero, say nothing of how much the rest varies.
+        alike = sample.observed.min() == sample.observed.max()
+        estimates.append(estimate.without_interval() if alike else estimate)
+    return estimates

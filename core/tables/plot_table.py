@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Array, Booleans, Floats, Integers
 from ..errors import InputError
-from ..execution.runtime import warn
+from ..execution.runtime import Journal, current_journal, journalled, warn
 from ..names import listing, name_key
+from ..survey.design import SampleDesign
 from .columns import codes, find_column, labels, numbers, refuse_summary_row
+from .design_columns import StatedDesign, read_design
+from .gaps import columns_with_data
 
 # `sampleplots` writes the predictors between these two columns.
 CELL_COLUMN = "sw_cell"
@@ -23,8 +27,6 @@ OWN_SUFFIX = "_plot"
 MIN_PLOTS = 5
 MAX_PLOTS = 1_000_000
 MAX_PREDICTORS = 5_000
-# Gaps in the predictors may cost this share of the plots; past it, the gappiest predictors go.
-_MOST_PLOTS_LOST = 0.2
 _SAME_VARIABLE = 1 - 1e-10
 # Correlations with the response that no measurement from above reaches; a rounded copy does.
 _COPY_OF_RESPONSE = 0.9999
@@ -42,16 +44,23 @@ class PlotTable:
     names: tuple[str, ...]
     response: str
     rows: Integers  # where each plot stands in the source table, from 0
-    groups: Integers | None = None  # plots that must share a fold: one cluster or one pixel
-    clusters: Integers | None = None  # the sampling design's clusters, from the GROUP column
-    strata: Array | None = None  # a text label a plot
-    coordinates: Floats | None = None  # (n, 2), in metres
-    notes: tuple[str, ...] = ()  # what was left out, and why
+    survey: SampleDesign | None = None  # of every row of the source table; else simple random
+    cells: Integers | None = None  # the pixel under each plot
+    classes: Array | None = None  # a text label a plot, to break the accuracy down by
+    journal: Journal = field(default_factory=current_journal)
+
+    @cached_property
+    def design(self) -> SampleDesign:
+        return self.survey.take(self.rows) if self.survey else SampleDesign.simple(len(self.y))
+
+    @cached_property
+    def groups(self) -> Integers | None:
+        """Plots that must share a fold: those of one sampling unit, and those of one pixel."""
+        return join_groups(self.design.units, self.cells)
 
     def take(self, plots: Integers | Booleans) -> PlotTable:
         """The table of some plots."""
-        per_plot = ("X", "y", "rows", "groups", "clusters", "strata", "coordinates")
-        present = {name: getattr(self, name) for name in per_plot}
+        present = {name: getattr(self, name) for name in ("X", "y", "rows", "cells", "classes")}
         return replace(self, **{k: v[plots] for k, v in present.items() if v is not None})
 
     def keep(self, columns: Sequence[int]) -> PlotTable:
@@ -60,6 +69,7 @@ class PlotTable:
         return replace(self, X=X, names=tuple(self.names[column] for column in columns))
 
 
+@journalled
 def prepare_table(
     table: pd.DataFrame,
     response: str,
@@ -67,11 +77,15 @@ def prepare_table(
     *,
     group: str = "",
     stratum: str = "",
-    coordinates: Floats | None = None,
+    weight: str = "",
+    by: str = "",
+    design: SampleDesign | None = None,
 ) -> PlotTable:
     """Convert and clean a table; every row or column left out is named in a warning.
 
-    Without `predictors`, they are the columns that `sampleplots` added.
+    Without `predictors`, they are the columns that `sampleplots` added. The sample's
+    `design` is that of the columns `group`, `stratum` and `weight`, unless it is given. Accuracy is
+    broken down `by` a column of classes, or else by the strata.
     """
     response = find_column(table, response)
     names = list(dict.fromkeys(find_column(table, name) for name in predictors))
@@ -84,47 +98,34 @@ def prepare_table(
     refuse_summary_row(table)
     y = numbers(table, response)
     X = np.column_stack([numbers(table, name) for name in names])
-    notes: list[str] = []
+    design = design or read_design(table, y, StatedDesign(group, stratum, weight))
 
-    measured = ~np.isnan(y)
-    note_lost_plots(notes, ~measured, f"no value of {response}")
-    _require_plots(int(measured.sum()), f"a value of {response}", [])
-    columns = _columns_with_data(X[measured], names, notes)
+    warn_of_lost_plots(np.isnan(y), f"no value of {response}")
+    measured = ~np.isnan(y) & design.counted
+    _require_plots(int(measured.sum()), f"a value of {response}")
+    columns = columns_with_data(X[measured], y[measured], names)
     gaps = np.isnan(X[:, columns]) & measured[:, None]
     lacking = [f"{names[c]} at {n}" for c, n in zip(columns, gaps.sum(axis=0), strict=True) if n]
-    note_lost_plots(notes, gaps.any(axis=1), f"missing predictors ({listing(lacking, 8)})")
+    warn_of_lost_plots(gaps.any(axis=1), f"missing predictors ({listing(lacking, 8)})")
     rows = np.flatnonzero(measured & ~gaps.any(axis=1))
-    _require_plots(len(rows), "every predictor", notes)
+    _require_plots(len(rows), f"every predictor (missing: {listing(lacking, 8)})")
     if np.ptp(y[rows]) == 0:
         raise InputError(
             f"{response} is {y[rows[0]]:g} at every plot, so there is nothing to model. "
             "Choose another response column."
         )
 
-    clusters = codes(table, group)[rows] if group else None
     cells = codes(table, CELL_COLUMN)[rows] if CELL_COLUMN in map(name_key, table) else None
-    strata = [label or "(blank)" for label in labels(table, stratum)] if stratum else None
-    complete = PlotTable(
-        X[rows],
-        y[rows],
-        tuple(names),
-        response,
-        rows,
-        groups=join_groups(clusters, cells),
-        clusters=clusters,
-        strata=None if strata is None else np.array(strata)[rows],
-        coordinates=None if coordinates is None else coordinates[rows],
-    ).keep(columns)
-    informative = _informative_columns(complete, notes)
-    if not informative:
-        raise InputError(f"No usable predictor is left. {' '.join(notes)} Choose other predictors.")
-    clean = complete.keep(informative)
-    notes += _doubts(clean)
+    classes = np.array([name or "(blank)" for name in labels(table, by)]) if by else design.strata
+    classes = None if classes is None else classes[rows]
+    complete = PlotTable(X[rows], y[rows], tuple(names), response, rows, design, cells, classes)
+    complete = complete.keep(columns)
+    clean = complete.keep(_informative_columns(complete))
+    for doubt in _doubts(clean):
+        warn(doubt)
     if (own := response + OWN_SUFFIX) in table:
-        notes.append(f"{response} comes from a raster. The plots' own values are in {own}.")
-    for note in notes:
-        warn(note)
-    return replace(clean, notes=tuple(notes))
+        warn(f"{response} comes from a raster. The plots' own values are in {own}.")
+    return clean
 
 
 def join_groups(*groupings: Integers | None) -> Integers | None:
@@ -155,47 +156,23 @@ def sampled_columns(table: pd.DataFrame) -> list[str]:
     )
 
 
-def note_lost_plots(notes: list[str], dropped: Booleans, reason: str) -> None:
+def warn_of_lost_plots(dropped: Booleans, reason: str) -> None:
     if dropped.any():
         rows = listing(np.flatnonzero(dropped) + 1)
-        notes.append(
-            f"Left out {dropped.sum()} of {len(dropped)} plots with {reason}: rows {rows}."
+        warn(f"Left out {dropped.sum()} of {len(dropped)} plots with {reason}: rows {rows}.")
+
+
+def _require_plots(count: int, having: str) -> None:
+    if count < MIN_PLOTS:
+        raise InputError(
+            f"Only {count} plots have {having}, and at least {MIN_PLOTS} are needed. Check the "
+            "columns, any filter or selection, and that plots lie on the rasters."
         )
 
 
-def _require_plots(count: int, having: str, notes: list[str]) -> None:
-    if count < MIN_PLOTS:
-        fault = f"Only {count} plots have {having}, and at least {MIN_PLOTS} are needed."
-        advice = "Check the columns, any filter or selection, and that plots lie on the rasters."
-        raise InputError(" ".join([fault, *notes, advice]))
-
-
-def _note_columns(notes: list[str], dropped: list[str], reason: str) -> None:
-    if dropped:
-        names = listing(dropped, MAX_PREDICTORS)
-        notes.append(f"Left out {len(dropped)} predictor(s) {reason}: {names}.")
-
-
-def _columns_with_data(X: Floats, names: list[str], notes: list[str]) -> list[int]:
-    gaps = np.isnan(X)
-    # Plots off every raster are no single predictor's fault.
-    gaps = gaps[~gaps.all(axis=1)]
-    per_plot = gaps.sum(axis=1)
-    dropped = []
-    for column in np.argsort(-gaps.sum(axis=0), kind="stable"):
-        if np.count_nonzero(per_plot) <= _MOST_PLOTS_LOST * len(gaps):
-            break
-        per_plot -= gaps[:, column]
-        dropped.append(int(column))
-    counts = [f"{names[c]} ({np.isnan(X[:, c]).sum()} of {len(X)})" for c in dropped]
-    _note_columns(notes, counts, "missing at too many plots")
-    return sorted(set(range(len(names))) - set(dropped))
-
-
-def _informative_columns(table: PlotTable, notes: list[str]) -> list[int]:
+def _informative_columns(table: PlotTable) -> list[int]:
     names = table.names
     varies = np.ptp(table.X, axis=0) > 0
-    _note_columns(notes, [names[c] for c in np.flatnonzero(~varies)], "with a constant value")
     unit = _unit_columns(np.column_stack([table.X, table.y]))
     likeness = np.abs(unit.T @ unit)
     kept: list[int] = []
@@ -208,8 +185,22 @@ def _informative_columns(table: PlotTable, notes: list[str]) -> list[int]:
             duplicates.append(f"{names[column]} (as {names[kept[twins[0]]]})")
         else:
             kept.append(column)
-    _note_columns(notes, copies, f"that only repeat the response {table.response}")
-    _note_columns(notes, duplicates, "that duplicate or are exactly collinear with another")
+    dropped = {
+        "with a constant value": [names[column] for column in np.flatnonzero(~varies)],
+        f"that only repeat the response {table.response}": copies,
+        "that duplicate or are exactly collinear with another": duplicates,
+    }
+    causes = [
+        f"Left out {len(columns)} predictor(s) {reason}: {listing(columns, MAX_PREDICTORS)}."
+        for reason, columns in dropped.items()
+        if columns
+    ]
+    if not kept:
+        raise InputError(
+            f"No usable predictor is left. {' '.join(causes)} Choose other predictors."
+        )
+    for cause in causes:
+        warn(cause)
     return kept
 
 

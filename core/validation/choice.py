@@ -6,11 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Floats
 from ..errors import InputError
 from ..learners.catalog import LEARNERS
+from ..names import listing
+from ..tables.columns import labels, numbers
+from ..tables.plot_table import PlotTable
 from .comparison import Comparison, HeldOut
+from .method import Method
 from .metrics import Scores, known_mean, score
 
 TOLERANCE = 0.02
@@ -71,6 +76,40 @@ def accuracy_of_choice(comparison: Comparison, tolerance: float = TOLERANCE) -> 
         winner = results[_pick(simplicities, np.nan_to_num(rmse), tolerance)]
         predictions[split.repeat, tested] = winner.predictions[split.repeat, tested]
     return ChoiceAccuracy(predictions, score(y, predictions))
+
+
+def choice_table(comparison: Comparison) -> pd.DataFrame:
+    """`accuracy_of_choice` as a row for each plot and repeat, from which `read_choice` reads it."""
+    table, plan = comparison.table, comparison.plan
+    return pd.DataFrame(
+        {
+            "row": np.tile(table.rows + 1, plan.repeats),
+            "repeat": np.repeat(np.arange(plan.repeats) + 1, len(table.y)),
+            "observed": np.tile(table.y, plan.repeats),
+            "predicted": accuracy_of_choice(comparison).predictions.ravel(),
+            "method": recommend(comparison).chosen.method.name,
+            "validation": f"{plan.description}, allowing for the choice of method",
+        }
+    )
+
+
+def read_choice(rows: pd.DataFrame, table: PlotTable, method: Method) -> tuple[Floats, str]:
+    """The predictions of a `choice_table` at the plots of `table`, and how they were validated."""
+    chosen, description = (set(labels(rows, name)) for name in ("method", "validation"))
+    if chosen != {method.name}:
+        raise InputError(
+            f"COMPARISON recommends {listing(chosen)}, and this is {method.name}. Choose that "
+            "SELECTOR and LEARNER, or leave COMPARISON empty."
+        )
+    plots = pd.Index(table.rows + 1).get_indexer(numbers(rows, "row"))
+    known, repeats = plots >= 0, pd.factorize(numbers(rows, "repeat"))[0]
+    if known.mean() < 0.5 or not np.allclose(
+        numbers(rows, "observed")[known], table.y[plots[known]]
+    ):
+        raise InputError("COMPARISON is of other plots, or of another response. Compare these.")
+    predictions = np.full((repeats.max() + 1, len(table.y)), np.nan)
+    predictions[repeats[known], plots[known]] = numbers(rows, "predicted")[known]
+    return predictions, listing(description)
 
 
 def _simplicities(results: Sequence[HeldOut]) -> list[tuple[int, float]]:

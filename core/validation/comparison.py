@@ -14,7 +14,7 @@ import numpy as np
 
 from ..arrays import Booleans, Floats, Integers
 from ..errors import Cancelled, FitError, InputError, StandwiseError
-from ..execution.runtime import check_cancelled, warn
+from ..execution.runtime import Journal, check_cancelled, journalled, warn
 from ..execution.tasks import map_tasks
 from ..learners.fitted.linear import LinearFit
 from ..selection.base import Selector
@@ -83,6 +83,10 @@ class Comparison:
     results: tuple[HeldOut, ...]  # in the order asked for; never empty
     failures: tuple[tuple[Candidate, str], ...]  # each with its cause
 
+    @property
+    def journal(self) -> Journal:
+        return self.table.journal
+
 
 class _Outcome(NamedTuple):
     """One candidate in one split."""
@@ -114,6 +118,7 @@ def cross_methods(
     return list(dict.fromkeys(Method(*pair, settings or {}, seed) for pair in pairs))
 
 
+@journalled
 def compare(
     table: PlotTable,
     methods: Sequence[Method],

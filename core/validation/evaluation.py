@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array, Floats, Integers
-from ..execution.runtime import warn
+from ..execution.runtime import journalled
 from ..linear.collinearity import exact_combinations
 from ..linear.products import Standardised
 from ..linear.screening import correlation_p
 from .choice import Recommendation, accuracy_of_choice, recommend
 from .comparison import Comparison, HeldOut
-from .efficiency import efficiency, sampling_clusters
+from .efficiency import efficiency
 from .indicators import fold_scores, indicators, noise_variance, plot_errors
 from .metrics import Scores, ratio
 from .ranking import rank_table
@@ -53,7 +53,6 @@ class Evaluation:
     strata: pd.DataFrame | None  # for the recommended method
     friedman: Outcome
     levene: Outcome
-    notes: tuple[str, ...]
 
     def combinations(self) -> list[str]:
         """A sentence for each predictor that is an exact linear combination of others."""
@@ -83,8 +82,9 @@ class Evaluation:
         return tables if self.strata is None else {**tables, "strata": self.strata}
 
 
+@journalled
 def evaluate(comparison: Comparison) -> Evaluation:
-    """Work out every indicator and test. Only a table with strata needs any more fitting."""
+    """Work out every indicator and test. Only a table with classes needs any more fitting."""
     table, plan = comparison.table, comparison.plan
     results = sorted(comparison.results, key=lambda result: result.scores.rmse)
     names = np.array([result.name for result in results])
@@ -94,21 +94,13 @@ def evaluate(comparison: Comparison) -> Evaluation:
     errors = _independent_errors(results, plan.groups)
     friedman = aligned_ranks(errors)
     noise = noise_variance(table) if any(result.is_linear for result in results) else np.nan
-    clusters = sampling_clusters(table)
-    notes: tuple[str, ...] = ()
-    if clusters is not None and table.clusters is None:
-        notes = (
-            f"The plots seem to lie in {clusters.max() + 1:,} clusters, which GREG's error counts "
-            "as the sampling units. Set GROUP to the true clusters, or to the plots' ids.",
-        )
-        warn(*notes)
 
     summary = pd.DataFrame(
         {
             "selector": result.method.selector,
             "learner": result.method.learner,
             **indicators(table, plan, result, by_fold[index], noise),
-            **efficiency(table.y, clusters, result),
+            **efficiency(table.design, result),
             "aligned_rank": friedman.mean_ranks[index],
             "shapiro_p": shapiro_p(errors[:, index]),
             "lilliefors_p": lilliefors_p(errors[:, index]),
@@ -127,7 +119,7 @@ def evaluate(comparison: Comparison) -> Evaluation:
     summary = summary.join(rank_table(summary, _beaten_by(names, pairs))).assign(
         method=names, predictor_group=[result.candidate.predictor_group for result in results]
     )
-    strata = None if table.strata is None else compare_strata(table, table.strata, plan, chosen)
+    strata = None if table.classes is None else compare_strata(table, table.classes, plan, chosen)
     several = len(results) > 1
     judged = several and len(plan.splits) > 1
     return Evaluation(
@@ -143,7 +135,6 @@ def evaluate(comparison: Comparison) -> Evaluation:
         strata,
         friedman.overall if several else UNDEFINED,
         equal_variances(errors),
-        notes,
     )
 
 

@@ -14,13 +14,14 @@ from functools import cached_property
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, ward
-from scipy.spatial import ConvexHull, KDTree, QhullError
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from scipy.stats import ks_2samp, wasserstein_distance
 
 from ..arrays import Floats, Integers
 from ..execution.runtime import check_cancelled
-from ..survey.clusters import centres
+from ..survey.design import centres
+from ..survey.frame import principal_axes
 
 AREA_POINTS = 1_000
 # Plots within two Landsat pixels of each other are adjacent, as are larger plots that touch.
@@ -41,7 +42,8 @@ class Layout:
 
     >>> corners = np.repeat([[0, 0], [9000, 0], [0, 9000]], 10, axis=0)
     >>> sites = corners + np.random.default_rng(0).uniform(0, 900, (30, 2))
-    >>> Layout(sites, hull_points(sites)).clustered
+    >>> from standwise.core.survey.frame import Frame
+    >>> Layout(sites, Frame.hull_of(sites).points).clustered
     True
     """
 
@@ -123,28 +125,6 @@ def deal(sizes: Integers, folds: int, random: np.random.Generator | None = None)
     return fold
 
 
-def hull_points(sites: Floats) -> Floats:
-    """A regular grid of points in the convex hull of `sites`, or along them if they form a line."""
-    centre = sites.mean(axis=0)
-    axes = _principal_axes(sites)
-    # Along the principal axes the hull fills much of its bounding box, even for a transect.
-    turned = (sites - centre) @ axes.T
-    low, size = turned.min(axis=0), np.ptp(turned, axis=0)
-    try:
-        edges = ConvexHull(turned).equations
-    except QhullError:
-        return centre + np.linspace(low, low + size, AREA_POINTS) @ axes
-    grid = grid_points(low, size, 3 * AREA_POINTS // 2)
-    return centre + grid[(grid @ edges[:, :2].T + edges[:, 2] <= 0).all(axis=1)] @ axes
-
-
-def grid_points(low: Floats, size: Floats, count: int) -> Floats:
-    """The centres of about `count` near-square cells that fill a box."""
-    columns = int(np.clip(np.sqrt(count * size[0] / size[1]), 1, count))
-    x, y = ((np.arange(cells) + 0.5) / cells for cells in (columns, count // columns))
-    return low + size * np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
-
-
 def _cells(sites: Floats) -> Integers:
     """Each site's cell in the finest grid that leaves few enough cells to cluster."""
     x, y = (sites - sites.min(axis=0)).T
@@ -160,11 +140,7 @@ def _members(labels: Integers) -> list[Integers]:
     return np.split(np.argsort(labels), np.cumsum(np.bincount(labels))[:-1])
 
 
-def _principal_axes(points: Floats) -> Floats:
-    return np.linalg.eigh(np.cov(points.T))[1].T[::-1]
-
-
 def _along_main_axis(points: Floats, labels: Integers) -> Integers:
     """The labels renumbered in their order along the first principal axis."""
-    position = centres(points, labels) @ _principal_axes(points)[0]
+    position = centres(points, labels) @ principal_axes(points)[0]
     return np.argsort(np.argsort(position, kind="stable"))[labels]

@@ -1,4 +1,4 @@
-"""Which plots are held out together. No plan ever splits a cluster or a pixel."""
+"""Which plots are held out together. No plan ever parts a cluster or a pixel."""
 
 from __future__ import annotations
 
@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Booleans, Floats, Integers
+from ..arrays import Booleans, Integers
 from ..catalog import find_key
 from ..errors import InputError
-from ..execution.runtime import info, warn
-from ..fitting.folds import assign_folds
-from ..survey.clusters import centres
+from ..execution.runtime import info, journalled, warn
+from ..fitting.folds import assign_folds, whole_units
+from ..survey.design import centres
+from ..survey.frame import Frame
 from ..tables.plot_table import PlotTable
 from .catalog import FOLDS, MAX_FOLDS, MAX_REPEATS, MAX_SPLITS, REPEATS, TEST_SHARE, VALIDATIONS
-from .spatial import Layout, deal, hull_points
+from .spatial import AREA_POINTS, Layout, deal
 
 NEVER_TESTED = -1
 MIN_TRAINING_PLOTS = 2
@@ -36,7 +37,8 @@ class SplitPlan:
     folds: Integers  # (repeats, plots); a hold-out's training plots are NEVER_TESTED
     groups: Integers | None  # what inner tuning keeps whole, also in the final fit
     description: str  # a phrase, such as "10-fold cross-validation, repeated 5 times"
-    notes: tuple[str, ...] = ()  # why this plan, and any caution
+    notes: tuple[str, ...] = ()  # why these folds
+    seed: int = 0
 
     @property
     def repeats(self) -> int:
@@ -86,8 +88,7 @@ class Validation:
     repeats: int = REPEATS
     seed: int = 0
     test_share: float = TEST_SHARE  # of a hold-out
-    area: Floats | None = None  # points spread over the area to map, as the plots' coordinates
-    plot_width: float = 0.0  # in metres, if known
+    frame: Frame | None = None  # the area to map; by default the hull of the plots
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kind", find_key(VALIDATIONS, self.kind, "validation"))
@@ -98,21 +99,22 @@ class Validation:
         if not 0 < self.test_share < 1:
             raise InputError("The share of plots held out must lie between 0 and 1.")
 
+    @journalled
     def design(self, table: PlotTable) -> SplitPlan:
         """The folds. The log says which they are, and warns if they may flatter the map."""
         plan, caution = self._plan(table)
         info(" ".join([f"Validation: {plan.description}.", *plan.notes]))
-        if not caution:
-            return plan
-        warn(caution)
-        return replace(plan, notes=(*plan.notes, caution))
+        if caution:
+            warn(caution)
+        return replace(plan, seed=self.seed)
 
     def tuning_groups(self, table: PlotTable) -> Integers | None:
         """`SplitPlan.groups`, for a fit to all the plots that is not validated."""
         return self._plan(table)[0].groups
 
     def _plan(self, table: PlotTable) -> tuple[SplitPlan, str]:
-        if self.kind == "group" and table.clusters is None:
+        named = table.survey is not None and table.survey.units_from == "user"
+        if self.kind == "group" and not (named or table.design.clustered):
             raise InputError("Grouped validation needs the column of groups. Set GROUP.")
         units = np.arange(len(table.y)) if table.groups is None else table.groups
         units = np.unique(units, return_inverse=True)[1]
@@ -128,7 +130,7 @@ class Validation:
                 "with geometries and a CRS, or another VALIDATION."
             )
         crowding = _crowding(layout) if layout else ""
-        spatial = self.kind == "spatial" or (self.kind == "auto" and table.clusters is None)
+        spatial = self.kind == "spatial" or (self.kind == "auto" and not named)
         if layout and crowding and spatial:
             plan = self._spatial(layout, located, units, crowding)
         else:
@@ -139,27 +141,27 @@ class Validation:
             note = "The plots are spread over the area, so random folds already match the map."
             plan = replace(plan, notes=(*plan.notes, note))
         caution = (
-            f"The {'plots' if table.clusters is None else 'groups'} are {crowding}, so these "
+            f"The {'groups' if table.design.clustered else 'plots'} are {crowding}, so these "
             "scores may flatter the map. Spatial validation allows for that."
         )
         return plan, caution if crowding and not spatial else ""
 
     def _layout(self, table: PlotTable, units: Integers) -> tuple[Booleans, Layout | None]:
         """Which units have a position, and how those lie."""
-        if table.coordinates is None:
+        if table.design.places is None:
             return np.zeros(units.max() + 1, dtype=bool), None
-        sites = centres(table.coordinates, units)
+        sites = centres(table.design.places, units)
         located = np.isfinite(sites).all(axis=1)
         sites = sites[located]
         if len(np.unique(sites, axis=0)) < _MIN_SITES:
             return located, None
-        area = hull_points(sites) if self.area is None else self.area
-        return located, Layout(sites, area, self.plot_width)
+        frame = self.frame or Frame.hull_of(sites)
+        return located, Layout(sites, frame.points[:AREA_POINTS], table.design.width)
 
     def _random(self, table: PlotTable, units: Integers) -> SplitPlan:
-        grouped = table.clusters is not None
+        grouped = table.design.clustered
         count = int(units.max()) + 1
-        seeds = np.random.default_rng(self.seed).integers(2**31, size=self.repeats).tolist()
+        seeds = _seeds(self.seed, self.repeats)
         notes: tuple[str, ...] = ()
         if table.groups is not None:
             together = "one group or pixel" if grouped else "one pixel"
@@ -173,7 +175,7 @@ class Validation:
             name = f"leave-one-{'group-' if grouped else ''}out cross-validation"
             kind = "group" if grouped and self.kind != "loo" else "loo"
             return SplitPlan(kind, units[None], table.groups, name, notes)
-        folds = np.array([assign_folds(len(units), self.folds, table.groups, s) for s in seeds])
+        folds = np.array([_random_folds(table, self.folds, seed) for seed in seeds])
         name = _repeated(f"{self.folds}-fold {'grouped ' * grouped}cross-validation", self.repeats)
         return SplitPlan("group" if grouped else "kfold", folds, table.groups, name, notes)
 
@@ -196,6 +198,34 @@ class Validation:
             f"plots, and {np.median(layout.from_area):,.0f} m over the area."
         )
         return SplitPlan("spatial", folds, blocks, name, (note,))
+
+
+def sampling_plan(table: PlotTable, scoring: SplitPlan) -> SplitPlan:
+    """The folds whose residuals an area estimate needs: random ones, of whole sampling units.
+
+    A held-out unit is then like any place that was not drawn. Spatial folds would hold out a whole
+    stand that the final map has learnt, and a hold-out tests too few plots. Tuning keeps the groups
+    of the `scoring` plan, as the final fit does.
+    """
+    folds = _random_folds(table, FOLDS, _seeds(scoring.seed, 1)[0])
+    return replace(scoring, kind="kfold", folds=folds[None], notes=())
+
+
+def _seeds(seed: int, repeats: int) -> list[int]:
+    return np.random.default_rng(seed).integers(2**31, size=repeats).tolist()
+
+
+def _random_folds(table: PlotTable, folds: int, seed: int) -> Integers:
+    """Each stratum is dealt out over the folds, so that none is ever held out whole."""
+    plots = len(table.y)
+    units = whole_units(plots, table.groups)
+    if units.max() < folds:
+        return units
+    if table.design.strata is None:
+        return assign_folds(plots, folds, table.groups, seed)
+    strata = table.design.stratum_numbers[np.unique(units, return_index=True)[1]]
+    order = np.lexsort((np.random.default_rng(seed).random(len(strata)), strata))
+    return (np.argsort(order) % folds)[units]
 
 
 def _crowding(layout: Layout) -> str:

@@ -22,8 +22,8 @@ def _stratum_names(strata: Array) -> list[str]:
     names = np.unique(strata).tolist()
     if len(names) > MAX_STRATA:
         raise InputError(
-            f"The stratum column has {len(names):,} different values; the limit is {MAX_STRATA}. "
-            "Choose a column of classes, such as species."
+            f"The column of classes or strata has {len(names):,} different values; the limit is "
+            f"{MAX_STRATA}. Choose a column of classes, such as species."
         )
     return names
 

@@ -4,21 +4,26 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from ..estimation.estimates import AreaEstimates, AreaSettings, estimate_area
-from ..execution.runtime import info, stage, warn
+import numpy as np
+
+from ..errors import InputError
+from ..estimation.area import Area
+from ..estimation.estimates import AreaEstimates, estimate_area
+from ..estimation.settings import AreaSettings
+from ..execution.runtime import info, journalled, settled, stage, warn
 from ..files import PathLike, staged
 from ..mapping.catalog import COVERAGE
 from ..mapping.plot_inputs import plot_inputs
 from ..mapping.prediction import MapSummary, predict_map
 from ..mapping.preview import Preview, preview
 from ..mapping.training import Training, train
+from ..names import listing, name_key
 from ..plots.footprints import Footprints
 from ..plots.sampled import own_column
 from ..plots.sampling import sample_plots
 from ..predictors.definition import Inputs
-from ..predictors.masks import Area
+from ..predictors.masks import EVERY_VALUE, Mask, MaskClasses, Region
 from ..predictors.predictor_set import PredictorSet
-from ..raster.source import open_source
 from ..tables.columns import numbers
 from ..tables.features import Features
 from ..validation.choice import Recommendation, accuracy_of_choice, recommend
@@ -34,13 +39,13 @@ class BiomassMap:
     comparison: Comparison
     recommendation: Recommendation
     training: Training  # its scores allow for having picked the winner
-    plots: Features  # with the predictors, `observed` and the held-out `predicted`
+    plots: Features  # with the predictors, their design, `observed` and the held-out `predicted`
     summary: MapSummary
     preview: Preview
     estimates: AreaEstimates
-    cautions: tuple[str, ...]
 
 
+@journalled
 def map_biomass(
     plots: Features,
     response: str,
@@ -50,7 +55,7 @@ def map_biomass(
     radius: float = 0,
     radius_field: str = "",
     group: str = "",
-    mask: Area | None = None,
+    mask: Region | None = None,
     zones: Features | None = None,
     area: AreaSettings | None = None,
     interval: PathLike | None = None,
@@ -58,17 +63,55 @@ def map_biomass(
     coverage: float = COVERAGE,
     seed: int = 0,
 ) -> BiomassMap:
-    """Build candidates, compare a few methods, map the best, and estimate the area's mean."""
+    """Build candidates, compare a few methods, map the best, and estimate the area's mean.
+
+    Parameters
+    ----------
+    plots, response
+        The field plots, and the name of their column to model.
+    inputs
+        The rasters to build predictors from.
+    output, interval, applicability
+        Where to write the map, and optionally its prediction interval and area of applicability.
+    radius, radius_field
+        For plots that are points: their radius in metres, or a column of radii.
+    group
+        The column of the sample's clusters; the same as ``area.group``.
+    mask, zones
+        The area to map and estimate, and polygons that each get their own estimate.
+    area
+        The sample's design, the units and the confidence level.
+    coverage
+        The share of true values that the prediction interval should hold.
+    seed
+        The same seed gives the same result.
+
+    Returns
+    -------
+    BiomassMap
+    """
+    settings = _with_group(area or AreaSettings(), group)
     numbers(plots.table, response)  # a fault in it should show before the long work
-    mask = mask if mask is None or isinstance(mask, Features) else open_source(mask)
     with stage("Defining predictors", 0, 0.02):
         candidates = default_predictors(inputs)
+        sampled_from = _sampled_from(candidates, plots, mask, zones)
+    settled("Rasters", listing(source.name for source in candidates.sources))
     with stage("Sampling", 0.02, 0.08):
         sampled = sample_plots(plots, candidates, radius, radius_field)
-    response, group = (name and own_column(plots, sampled, name) for name in (response, group))
-    asked = Validation(repeats=default_repeats(len(plots.table)), seed=seed)
+    response, group, stratum, weight = (
+        name and own_column(plots, sampled, name)
+        for name in (response, settings.group, settings.stratum, settings.weight)
+    )
     table, validation = plot_inputs(
-        sampled, response, candidates.names, asked, group=group, area=mask
+        sampled,
+        response,
+        candidates.names,
+        Validation(repeats=default_repeats(len(plots.table)), seed=seed),
+        group=group,
+        stratum=stratum,
+        weight=weight,
+        design=settings.design,
+        area=sampled_from,
     )
     plan = validation.design(table)
     with stage("Comparing methods", 0.08, 0.6):
@@ -76,12 +119,15 @@ def map_biomass(
     recommendation = recommend(comparison, tolerance=0)
     info(f"Mapping with {recommendation.chosen.name}. {recommendation.reason}")
 
-    width = Footprints(plots, candidates.grid.crs, radius, radius_field).typical_width()
-    predictors = candidates.at_plot_scale(width)
+    predictors = candidates.at_plot_scale(table.design.width)
+    if predictors.grid != candidates.grid:
+        sampled = Footprints.as_sampled(sampled, sampled.crs).recorded_in(
+            sampled, measured_whole=True
+        )
     with stage("Fitting to all plots", 0.6, 0.65):
         held_out = accuracy_of_choice(comparison, tolerance=0).predictions
-        training = train(table, plan, recommendation.chosen, [predictors], held_out)
-    predicted = training.predicted_plots(sampled)
+        training = train(table, plan, recommendation.chosen, [predictors], held_out, or_mean=True)
+        predicted = training.predicted_plots(sampled)
     with staged(output) as draft:
         with stage("Mapping", 0.65, 0.95):
             summary = predict_map(
@@ -94,32 +140,47 @@ def map_biomass(
                 coverage=coverage,
             )
         with stage("Estimating", 0.95, 1):
-            settings = replace(area or AreaSettings(), group=group)
-            estimates = estimate_area(draft, predicted, zones, settings)
+            # The plots now carry their design.
+            settings = replace(settings, group="", stratum="", weight="", design="auto")
+            estimates = estimate_area(draft, predicted, zones, settings, mask=mask)
             picture = preview(draft)
-    cautions = _accuracy_within_mask(training, estimates) if mask else ()
+    _tell_accuracy_within_area(training, estimates)
     return BiomassMap(
-        predictors,
-        comparison,
-        recommendation,
-        training,
-        predicted,
-        summary,
-        picture,
-        estimates,
-        cautions,
+        predictors, comparison, recommendation, training, predicted, summary, picture, estimates
     )
 
 
-def _accuracy_within_mask(training: Training, estimates: AreaEstimates) -> tuple[str, ...]:
-    """Telling forest from bare ground is easy, so plots outside the mask can flatter the map."""
+def _with_group(settings: AreaSettings, group: str) -> AreaSettings:
+    if group and settings.group and name_key(group) != name_key(settings.group):
+        raise InputError(
+            f"The clusters are given as both '{group}' and '{settings.group}'. Name one column."
+        )
+    return replace(settings, group=group or settings.group)
+
+
+def _sampled_from(
+    candidates: PredictorSet, plots: Features, mask: Region | None, zones: Features | None
+) -> Mask:
+    """The area that the plots were drawn from. One that misses them is refused before the work."""
+    centres = Footprints(plots, candidates.grid.crs).centres
+    region = zones if mask is None else mask
+    area = Area.of(candidates.grid, region, None, "", centres)
+    if area.mask is None:
+        return Mask(MaskClasses(candidates.sources[0], EVERY_VALUE), area.grid)
+    if np.count_nonzero(area.mask.holds(area.grid.to_pixels(centres))) < 2:
+        raise InputError(
+            f"Fewer than two plots lie in the {'zones' if mask is None else 'mask'}. Check that it "
+            "is the right layer, its coordinate system, and any MASK_CLASSES."
+        )
+    return area.mask
+
+
+def _tell_accuracy_within_area(training: Training, estimates: AreaEstimates) -> None:
+    """Telling forest from bare ground is easy, so plots outside the area can flatter the map."""
     inside = estimates.counted[training.table.rows]
-    if inside.all():
-        return ()
-    scores = score(training.table.y[inside], training.predictions[:, inside])
-    caution = (
-        f"The accuracy is that of all {len(inside):,} plots. At the {inside.sum():,} inside the "
-        f"mask, R² is {scores.r2:.2f} and RMSE {scores.rmse:.3g}."
-    )
-    warn(caution)
-    return (caution,)
+    if not inside.all():
+        scores = score(training.table.y[inside], training.predictions[:, inside])
+        warn(
+            f"The accuracy is that of all {len(inside):,} plots. At the {inside.sum():,} inside "
+            f"the area, R² is {scores.r2:.2f} and RMSE {scores.rmse:.3g}."
+        )

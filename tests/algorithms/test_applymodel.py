@@ -75,7 +75,14 @@ def land_cover(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("typed", "mapped"), [("43, 41", [41, 43]), ("41;42;41", [41, 42]), ("", [11, 41, 42, 43, 90])]
+    ("typed", "mapped"),
+    [
+        ("43, 41", [41, 43]),
+        ("41;42;41", [41, 42]),
+        ("41-43", [41, 42, 43]),
+        ("ALL", [11, 41, 42, 43, 90]),
+        ("0", [0]),
+    ],
 )
 def test_maps_the_chosen_classes_of_land_cover(run, land_cover, typed, mapped):
     cover, parameters = land_cover
@@ -86,9 +93,10 @@ def test_maps_the_chosen_classes_of_land_cover(run, land_cover, typed, mapped):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"MASK_CLASSES": "forest"}, "class numbers"),
-        ({"MASK_CLASSES": "0"}, "from 1 up"),
-        ({"MASK_CLASSES": "41", "MASK": None}, "needs a land-cover raster"),
+        ({"MASK_CLASSES": "forest"}, "ranges such as 30-100"),
+        ({"MASK_CLASSES": "50-30"}, "not 50-30"),
+        ({}, r"several values other than 0: 11 \(2\.\d ha\), 41 .*MASK_CLASSES"),
+        ({"MASK_CLASSES": "41", "MASK": None}, "needs a raster"),
         ({"MASK_CLASSES": "7"}, "mask"),
     ],
 )

@@ -39,7 +39,7 @@ def test_the_planted_model_wins_and_every_table_is_written(compare, tmp_path):
     report, folder = tmp_path / "report.html", tmp_path / "tables"
     frame = planted_frame().assign(species=["pine", "oak"] * 30)
     results = compare(
-        frame, EXTRA_METHODS="all+ridge", STRATUM="species", REPORT=str(report), TABLES=str(folder)
+        frame, EXTRA_METHODS="all+ridge", BY="species", REPORT=str(report), TABLES=str(folder)
     )
     rows = results["OUTPUT"]
     assert " ".join(rows.columns[:8]) == "selector learner r2 rmse rrmse mae bias n_variables"

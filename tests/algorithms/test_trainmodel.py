@@ -38,9 +38,15 @@ def test_recovers_a_planted_equation_and_reports_it(run, inputs, tmp_path):
     assert "<b>x0" not in page
 
 
-def test_a_hold_out_leaves_untested_plots_null(run, inputs, tmp_path):
-    run("trainmodel", **inputs, VALIDATION="holdout", PREDICTIONS=str(tmp_path / "p.csv"))
-    assert pd.read_csv(tmp_path / "p.csv")["predicted"].count() == 18
+@pytest.mark.parametrize(
+    "scoring", [{"VALIDATION": "holdout"}, {"VALIDATION": "loo"}, {"FOLDS": 2}]
+)
+def test_the_residuals_for_estimating_do_not_depend_on_the_scoring(run, inputs, tmp_path, scoring):
+    run("trainmodel", **inputs | {"FOLDS": 10}, PREDICTIONS=str(tmp_path / "a.csv"))
+    run("trainmodel", **inputs | scoring, PREDICTIONS=str(tmp_path / "b.csv"))
+    usual, other = (pd.read_csv(tmp_path / f"{name}.csv")["predicted"] for name in "ab")
+    assert other.count() == 60
+    np.testing.assert_allclose(other, usual)
 
 
 def test_rasters_that_the_plots_were_not_sampled_from_are_refused(run, inputs, tmp_path):

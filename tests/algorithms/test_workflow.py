@@ -132,4 +132,4 @@ def test_wide_plots_keep_the_true_area_and_a_mask_gets_its_own_accuracy(run, tmp
     )
     assert pd.read_csv(result["ESTIMATES"]).area_ha[0] == pytest.approx(3, rel=0.002)
     assert result["R2"] > 0.95
-    assert float(re.search(r"At the 25 inside the mask, R² is (\S+)", run.log)[1]) < 0.3
+    assert float(re.search(r"At the 25 inside the area, R² is (\S+)", run.log)[1]) < 0.3

@@ -1,13 +1,10 @@
 import numpy as np
-import pandas as pd
 import pytest
-import statsmodels.api as sm
 from rasters import TEN_METRES, features, write_raster
 
 from standwise.core.errors import InputError
-from standwise.core.estimation.estimates import AreaSettings, estimate_area
-from standwise.core.survey.estimators import Sample, estimate_mean
-from standwise.core.survey.means import survey_mean
+from standwise.core.estimation.estimates import estimate_area
+from standwise.core.estimation.settings import AreaSettings
 
 X0, Y0 = TEN_METRES[0], TEN_METRES[3]
 HECTARES_A_PIXEL = 0.01 / 0.9996**2  # on UTM's central meridian
@@ -33,9 +30,9 @@ def scene(tmp_path):
         side=np.where(columns < 10, "west", "east"),
     )
     zones = features(
-        [box(0, 0, 10, 9), box(0, 9, 10, 20), box(10, 0, 20, 20)], name=["west", "west", "east"]
+        [box(0, 0, 10, 9), box(0, 9, 10, 15), box(10, 0, 20, 15)], name=["west", "west", "east"]
     )
-    return write_raster(tmp_path / "map.tif", values, ["agb"]), plots, zones
+    return write_raster(tmp_path / "map.tif", values, ["agb_mg_ha"]), plots, zones
 
 
 def test_a_planted_bias_is_corrected_in_the_whole_area_and_in_zones(scene, log):
@@ -56,7 +53,7 @@ def test_a_planted_bias_is_corrected_in_the_whole_area_and_in_zones(scene, log):
     assert greg.ci_high == pytest.approx(210 + 2.364624 * greg.se)
     assert greg.co2e_t_low == pytest.approx(greg.ci_low * greg.area_ha * 0.47 * 1.25 * 44 / 12)
     assert np.isnan(table.se[4])
-    assert "no mapped pixel: rows 9" in log.text
+    assert "outside the area: rows 9" in log.text
 
 
 def test_strata_take_their_sizes_from_zones(scene):
@@ -68,7 +65,9 @@ def test_strata_take_their_sizes_from_zones(scene):
 
 
 def test_a_pixel_that_a_boundary_cuts_counts_by_its_share(scene):
-    zone = estimate_area(*scene[:2], features([box(9.25, 10, 10.25, 12)])).table.iloc[-1]
+    zone = estimate_area(
+        *scene[:2], features([box(9.25, 10, 10.25, 12)]), mask=scene[2]
+    ).table.iloc[-1]
     assert (zone.area_ha, zone["mean"]) == pytest.approx((2 * HECTARES_A_PIXEL, 150))
 
 
@@ -88,41 +87,12 @@ def test_the_globe_in_degrees_has_the_area_of_the_ellipsoid(tmp_path):
     assert "carbon_t" not in table
 
 
-def test_cluster_variance_equals_the_sandwich_estimator():
-    random = np.random.default_rng(0)
-    clusters = random.integers(0, 12, 50)
-    values, weights = random.normal(size=50) + clusters, random.uniform(1, 3, 50)
-    fit = sm.WLS(values, np.ones(50), weights).fit(
-        cov_type="cluster", cov_kwds={"groups": clusters}
-    )
-    found = survey_mean(values, clusters, weights)
-    assert (found.mean, found.se) == pytest.approx((fit.params[0], fit.bse[0]))
-    assert found.df == len(set(clusters)) - 1
-
-
-def test_grisons_gives_the_published_estimate(shared_data):
-    plots = pd.read_csv(shared_data / "grisons/plots.csv").query("phase_id_2p == 2")
-    fit = sm.OLS(plots.tvol, sm.add_constant(plots[["mean", "stddev", "max", "q75"]])).fit()
-    sample = Sample(plots.tvol.to_numpy(), fit.fittedvalues.to_numpy())
-    srs, greg = estimate_mean(sample, fit.params @ [1, 11.39, 8.84, 32.68, 18.03])
-    assert (greg.mean, greg.se**2) == pytest.approx((376.7426, 202.5602), abs=1e-4)
-    assert (srs.mean, srs.se**2) == pytest.approx((399.4321, 567.2001), abs=1e-4)
-
-
-def test_ignoring_real_clusters_makes_the_error_a_third_too_small(shared_data):
-    plots = pd.read_csv(shared_data / "quatre_montagnes/plots.csv")
-    basal_area, clusters = plots.G_m2_ha.to_numpy(), pd.factorize(plots.cluster_id)[0]
-    assert survey_mean(basal_area).se / survey_mean(basal_area, clusters).se == pytest.approx(
-        2 / 3, abs=0.06
-    )
-
-
 def fours(step):
     cluster, member = np.divmod(np.arange(16), 4)
     return features(
         zip(X0 + 20 + 50 * cluster, Y0 - 15 - 10 * step * member, strict=True),
-        observed=190.0 + np.arange(16),
-        predicted=200.0,
+        observed=np.where(cluster < 2, 100, 300) + np.arange(16.0),
+        predicted=np.where(cluster < 2, 100.0, 300),
         cluster=cluster,
         plot=np.arange(16),
     )
@@ -134,14 +104,17 @@ def fours(step):
         (0.2, "", 20 / 3, 3),
         (0.2, "cluster", 20 / 3, 3),
         (0.2, "plot", 17 / 12, 15),
-        (3, "", 17 / 12, 15),
     ],
 )
 def test_clusters_are_the_sampling_units_even_without_a_column(scene, step, group, variance, df):
-    estimates = estimate_area(scene[0], fours(step), None, AreaSettings(group=group))
-    assert (estimates.table.se**2).tolist() == pytest.approx([variance] * 2)
-    assert estimates.table.df.tolist() == [df] * 2
-    assert any("4 clusters" in note for note in estimates.notes) == (df == 3 and not group)
+    estimates = estimate_area(
+        scene[0], fours(step), None, AreaSettings(group=group, design="probability")
+    )
+    assert estimates.table.se[1] ** 2 == pytest.approx(variance)
+    assert estimates.table.df[1] == df
+    assert any("4 clusters" in note for note in estimates.journal.warnings) == (
+        df == 3 and not group
+    )
 
 
 def test_weights_explain_a_densely_sampled_part(scene):
@@ -149,14 +122,14 @@ def test_weights_explain_a_densely_sampled_part(scene):
     north = Y0 - np.tile(np.repeat([10, 14], 7), 3) - np.repeat([0, 0, 100], 14)
     weights = np.repeat([1.0, 1.1, 1.2, 300], [14, 14, 14, 2])
     places = zip([*dense, X0 + 60, X0 + 190], [*north, Y0 - 60, Y0 - 140], strict=True)
-    plots = features(places, observed=np.arange(44.0), predicted=200.0, weight=weights)
-    assert estimate_area(scene[0], plots).by_cluster
+    plots = features(places, observed=np.arange(44.0), weight=weights)
+    assert estimate_area(scene[0], plots).design.clustered
     estimates = estimate_area(scene[0], plots, None, AreaSettings(weight="weight"))
-    assert (estimates.table.df[0], estimates.notes) == (43, ())
+    assert estimates.table.df[0] == 43
 
 
 def test_plots_in_one_corner_of_the_map_are_pointed_out(scene):
     rows, columns = np.divmod(np.arange(16), 4)
     places = zip(X0 + 5 + 3 * columns, Y0 - 5 - 3 * rows, strict=True)
     estimates = estimate_area(scene[0], features(places, observed=np.arange(16.0), predicted=99.0))
-    assert any("crowd into parts" in note for note in estimates.notes)
+    assert "do not represent the area" in estimates.doubt

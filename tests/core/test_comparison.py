@@ -61,7 +61,7 @@ def test_learners_share_a_selection_and_tuning_gets_the_groups(monkeypatch):
     monkeypatch.setattr(
         BestSingle, "_select", lambda self, X, y, g: seen.append(g) or select(self, X, y, g)
     )
-    table = planted_table(groups=np.arange(60) // 3)
+    table = planted_table(clusters=np.arange(60) // 3)
     compare(table, [LINEAR, RIDGE], Validation(folds=5, repeats=1).design(table))
     assert [np.bincount(groups).tolist() for groups in seen] == [[3] * 16] * 5
 

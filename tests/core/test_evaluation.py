@@ -182,7 +182,7 @@ def test_designs_with_no_spread_still_give_every_table(plots, options):
 
 def test_separate_models_win_where_strata_differ():
     strata = np.array(["pine"] * 40 + ["oak"] * 40 + ["yew"] * 3)
-    table = planted_table(83, strata=strata)
+    table = planted_table(83, classes=strata)
     table = replace(table, y=np.where(strata == "oak", 400 - table.y, table.y))
     rows = evaluated(table, METHODS[1:2]).strata.set_index("stratum")
     assert rows["n"].to_dict() == {"oak": 40, "pine": 40, "yew": 3, "(all)": 83}

@@ -60,7 +60,7 @@ def test_the_stored_files_hold_every_kind_of_part():
 def test_the_file_does_not_depend_on_where_the_plots_are(tmp_path):
     for seed in (0, 1):
         places = np.random.default_rng(seed).uniform(5e5, 6e5, (40, 2))
-        table = planted_table(40, 3, coordinates=places)
+        table = planted_table(40, 3, places=places)
         save_model(trained(table, kind="kfold").model, tmp_path / f"{seed}.swm")
     assert (tmp_path / "0.swm").read_bytes() == (tmp_path / "1.swm").read_bytes()
 

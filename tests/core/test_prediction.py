@@ -210,9 +210,9 @@ print(sorted({{"sklearn", "pandas", "qgis", "matplotlib"}} & set(sys.modules)))
     assert (tmp_path / "applicability.tif").exists()
 
 
-@pytest.mark.parametrize("classes", [2, 4])
-def test_land_cover_as_a_mask_is_pointed_out(tmp_path, log, classes):
-    raster = write_raster(tmp_path / "in.tif", noise(40), NAMES)
-    cover = np.arange(1600, dtype=np.int16).reshape(40, 40) % classes
-    mapped(stored(), [raster], tmp_path, mask=write_raster(tmp_path / "cover.tif", cover))
-    assert ("several values (1, 2, 3)" in log.text) == (classes == 4)
+def test_a_second_value_in_a_mask_is_refused_wherever_it_lies(tmp_path):
+    raster = write_raster(tmp_path / "in.tif", noise(300), NAMES)
+    cover = np.ones((300, 40), np.int16)
+    cover[256:] = 2
+    with pytest.raises(InputError, match=r"1 \(102\.5 ha\), 2 \(17\.6 ha\)"):
+        mapped(stored(), [raster], tmp_path, mask=write_raster(tmp_path / "cover.tif", cover))

@@ -6,13 +6,13 @@ from osgeo import ogr
 from rasters import TEN_METRES, UTM, features, write_raster
 
 from standwise.core.errors import InputError
+from standwise.core.plots.positions import plot_positions
 from standwise.core.plots.sampling import sample_plots
 from standwise.core.predictors.masks import Mask
 from standwise.core.predictors.predictor_set import gather
 from standwise.core.raster.coverage import contains, pixel_edges
 from standwise.core.raster.crs import epsg, transform_points
 from standwise.core.raster.grid import Grid, Window
-from standwise.core.raster.positions import plot_positions
 from standwise.core.raster.shapes import read_shapes
 
 X0, Y0 = TEN_METRES[0], TEN_METRES[3]
@@ -140,7 +140,7 @@ def test_masks_hold_the_pixel_centres_that_geos_finds_inside(seed):
 
 
 def test_coordinates_from_degrees_are_metres():
-    first, second = plot_positions(features([(15, 60), (15, 60.01)], 4326)).coordinates
+    first, second = plot_positions(features([(15, 60), (15, 60.01)], 4326)).places
     assert np.linalg.norm(first - second) == pytest.approx(1114.1, abs=0.5)
 
 

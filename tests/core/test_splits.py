@@ -7,9 +7,9 @@ from scipy.spatial.distance import cdist
 from scipy.stats import wasserstein_distance
 
 from standwise.core.errors import InputError
+from standwise.core.survey.frame import Frame
 from standwise.core.validation.comparison import validate
 from standwise.core.validation.method import Method
-from standwise.core.validation.spatial import hull_points
 from standwise.core.validation.splits import NEVER_TESTED, Validation
 
 
@@ -26,8 +26,8 @@ def lattice(side, step):
     return step * np.indices((side, side), dtype=float).reshape(2, -1).T
 
 
-def design_at(coordinates, kind="auto", **options):
-    table = planted_table(len(coordinates), coordinates=coordinates)
+def design_at(coordinates, kind="auto", width=0, **options):
+    table = planted_table(len(coordinates), places=coordinates, width=width)
     return Validation(kind, **options).design(table)
 
 
@@ -45,7 +45,7 @@ def held_out_distances(coordinates, folds):
 def test_no_design_splits_a_group(kind, folds, count, seed):
     groups = np.repeat(np.arange(count), np.random.default_rng(seed).integers(1, 4, count))
     coordinates = clustered(5, 5, seed=seed)[groups]
-    table = planted_table(len(groups), groups=groups, clusters=groups, coordinates=coordinates)
+    table = planted_table(len(groups), clusters=groups, places=coordinates)
     plan = Validation(kind, folds, 3, seed).design(table)
     for split in plan.splits:
         tested = plan.tested(split)
@@ -92,16 +92,18 @@ def test_auto_follows_the_layout(coordinates, kind):
 
 def test_large_plots_that_touch_are_adjacent():
     assert design_at(lattice(10, 100)).kind == "kfold"
-    assert design_at(lattice(10, 100), plot_width=100).kind == "spatial"
+    assert design_at(lattice(10, 100), width=100).kind == "spatial"
 
 
 def test_plots_in_a_corner_of_the_area_are_clustered():
-    assert design_at(scattered(100) / 5, area=scattered(1000, seed=1)).kind == "spatial"
+    assert (
+        design_at(scattered(100) / 5, frame=Frame(scattered(1000, seed=1), 4e8)).kind == "spatial"
+    )
 
 
 def test_spatial_folds_match_the_distances_of_the_map():
     plots = clustered(40, 4)
-    wanted = cdist(hull_points(plots), plots).min(axis=1)
+    wanted = cdist(Frame.hull_of(plots).points, plots).min(axis=1)
     random, spatial = (
         [wasserstein_distance(held_out_distances(plots, f), wanted) for f in plan.folds]
         for plan in (design_at(plots, "kfold"), design_at(plots))
@@ -117,14 +119,14 @@ def test_many_adjacent_cells_are_parted():
     assert np.median(distances) > 50
 
 
-def test_the_default_is_not_fooled_by_clusters_that_only_resemble_themselves():
+def test_the_default_is_not_fooled_by_clusters_that_only_resemble_themselves(log):
     random = np.random.default_rng(0)
     X = np.repeat(random.normal(size=(20, 8)), 5, axis=0) + random.normal(0, 0.05, (100, 8))
     y = np.repeat(random.normal(100, 20, 20), 5) + random.normal(size=100)
-    table = plot_table(X, y, coordinates=clustered())
+    table = plot_table(X, y, places=clustered())
     nearest = Method("all", "knn", {"neighbours": 1})
     flattering = Validation("kfold", repeats=1).design(table)
-    assert "may flatter" in flattering.notes[-1]
+    assert "may flatter" in log.warnings[-1]
     assert validate(table, nearest, flattering).scores.r2 > 0.9
     assert validate(table, nearest, Validation(repeats=1).design(table)).scores.r2 < 0.1
 
@@ -145,8 +147,8 @@ def test_plots_with_no_position_are_still_tested():
         ({"kind": "bootstrap"}, {}, "On offer: auto"),
         ({"folds": 1}, {}, "FOLDS must be"),
         ({"folds": 50, "repeats": 201}, {}, "the limit is"),
-        ({}, {"groups": np.zeros(60, dtype=int)}, "one group"),
-        ({}, {"groups": np.arange(60) // 59}, "to train on"),
+        ({}, {"clusters": np.zeros(60, dtype=int)}, "one group"),
+        ({}, {"clusters": np.arange(60) // 59}, "to train on"),
     ],
 )
 def test_an_unworkable_design_names_its_cause(options, columns, cause):

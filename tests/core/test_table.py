@@ -76,7 +76,7 @@ def test_every_dropped_row_and_column_is_named(log):
     ],
 )
 def test_doubtful_data_is_kept_with_a_warning(log, change, warning):
-    assert not prepare_table(planted_frame(), "agb", ["x0", "x1"]).notes
+    assert not prepare_table(planted_frame(), "agb", ["x0", "x1"]).journal.warnings
     assert prepare_table(change(planted_frame()), "agb", ["x0", "x1"]).names == ("x0", "x1")
     assert warning in log.text
 

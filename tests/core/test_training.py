@@ -36,7 +36,7 @@ def test_predictions_are_one_repeats_and_stand_in_the_source_rows():
     source = pd.DataFrame({"a": planted.X[:, 0], "b": planted.X[:, 1], "agb": planted.y})
     source.loc[3, "a"] = source.loc[7, "agb"] = np.nan
     table = prepare_table(source, "agb", ["a", "b"])
-    training = trained(table, repeats=3)
+    training = trained(table, folds=10, repeats=3)
     plots = training.predicted_plots(Features(source)).table
     folds = PredefinedSplit(training.plan.folds[0])
     expected = cross_val_predict(LinearRegression(), table.X, table.y, cv=folds)
@@ -71,5 +71,5 @@ def test_only_a_response_that_is_never_negative_has_a_floor():
 def test_coordinates_as_predictors_bring_a_warning(log):
     table = planted_table(40, 3)
     places = np.column_stack([1e3 * table.X[:, 2], np.random.default_rng(1).normal(0, 1e3, 40)])
-    trained(replace(table, coordinates=places))
+    trained(replace(table, survey=replace(table.survey, places=places)))
     assert "Coordinates are among the predictors (x2)" in log.text

@@ -35,7 +35,7 @@ from .naming import clues_of
 from .sensors import QUALITY_BANDS
 
 if TYPE_CHECKING:
-    from ..masks import Area, Mask
+    from ..masks import Mask, Region
 
 _FEWEST_PIXELS = 30
 # Ground whose illumination varies less than this is flat.
@@ -76,7 +76,7 @@ def topographic_correction(
     sun_zenith: float,
     sun_azimuth: float,
     *,
-    mask: Area | None = None,
+    mask: Region | None = None,
     height_unit: str = "auto",
 ) -> PredictorSet:
     """The image's bands, corrected. c is fitted to the pixels in `mask`, else to a sample."""

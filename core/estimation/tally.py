@@ -1,0 +1,130 @@
+"""One pass over a map: the hectares and the mapped amount of the area and of each zone."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Integers
+from ..errors import InputError
+from ..execution.tasks import map_tasks
+from ..mapping.map_file import MapFile
+from ..predictors.graph import Graph
+from ..raster.areas import PixelAreas
+from ..raster.coverage import boxes_of, covered_shares, covered_sums, touching
+from ..raster.grid import Window
+from ..survey.frame import FRAME_POINTS
+from .area import Area
+
+_POINTS_KEPT, _FEWEST_POINTS_A_TILE = 5 * FRAME_POINTS, 100
+_AROUND = np.indices((3, 3)).reshape(2, -1, 1)
+
+
+class MapInArea(Graph):
+    """Three layers: the map, NaN outside the area; each cell's share inside; its share mapped."""
+
+    def __init__(self, mapped: MapFile, area: Area) -> None:
+        super().__init__([mapped.values] * 2 + [mapped.data_share or mapped.values], area.grid)
+        self._mapped, self._area = mapped, area
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return MapInArea, (self._mapped, self._area)
+
+    def compute(self, window: Window) -> list[Floats]:
+        mask = self._area.mask
+        around, _, data = super().compute(window.grown(1))
+        values = around[1:-1, 1:-1].copy()
+        with_data = ~np.isnan(values)
+        surveyed = np.nan_to_num(data[1:-1, 1:-1]) if self._mapped.data_share else 1
+        if mask is None:
+            shares = with_data * np.float32(surveyed)
+            return [values, shares, shares]
+        shares = mask.shares(window)
+        mapped = np.minimum(shares, with_data * np.float32(surveyed))
+        # A map ends at the cells whose centres are inside. The rest of the rim is like those.
+        rows, columns = np.nonzero(~with_data & (shares > 0) & (shares < 1))
+        beside = around[rows + _AROUND[0], columns + _AROUND[1]]
+        counts = (~np.isnan(beside)).sum(axis=0)
+        values[rows, columns] = np.nansum(beside, axis=0) / np.where(counts, counts, np.nan)
+        mapped[rows, columns] = shares[rows, columns] * (counts > 0)
+        values[shares == 0] = np.nan
+        return [values, shares, mapped]
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """The first three have an entry for the whole area, then one for each zone."""
+
+    hectares: Floats
+    mapped_hectares: Floats
+    amounts: Floats  # the map's values × their hectares
+    pixels: Floats  # (column, row) of points that each stand for an equal part of the area
+    values: Floats  # of the map at those; NaN where it has a gap
+
+
+class _Part(NamedTuple):
+    columns: Integers  # of the totals that it adds to
+    sums: Floats
+    points: Floats  # column, row, value, hectares stood for
+
+
+def tally(layers: MapInArea, area: Area) -> Tally:
+    """A cell that a boundary cuts counts by its share, for the mask and the zones alike."""
+    tiles = area.grid.tiles()
+    task = _TileTally(layers, area, max(_POINTS_KEPT // len(tiles), _FEWEST_POINTS_A_TILE))
+    totals, points = np.zeros((3, 1 + len(area.zones.names))), []
+    for part in map_tasks(task, tiles, portable=True):
+        totals[:, part.columns] += part.sums
+        points.append(part.points)
+    if not totals[1, 0]:
+        raise InputError(
+            "The map has no data in the area. Check that it overlaps the mask or the zones, and "
+            "any MASK_CLASSES."
+        )
+    kept = np.vstack(points)
+    reached = np.cumsum(kept[:, 3])
+    random = np.random.default_rng(0)
+    even = (random.permutation(FRAME_POINTS) + random.random(FRAME_POINTS)) / FRAME_POINTS
+    chosen = kept[reached.searchsorted(even * reached[-1])]
+    pixels = chosen[:, :2] + random.random((FRAME_POINTS, 2))
+    return Tally(totals[0], totals[1], totals[2], pixels, chosen[:, 2])
+
+
+class _TileTally:
+    def __init__(self, layers: MapInArea, area: Area, points: int) -> None:
+        self._layers, self._outlines, self._points = layers, area.zones.outlines, points
+        self._boxes = boxes_of(self._outlines)
+        self._areas = PixelAreas(area.grid)
+
+    def __call__(self, window: Window) -> _Part:
+        values, shares, mapped = self._layers.compute(window)
+        hectares, filled = self._areas.hectares(window), np.nan_to_num(values)
+        inside, with_map = shares * hectares, mapped * hectares
+        sums = np.array([[inside.sum()], [with_map.sum()], [np.vdot(with_map, filled)]])
+        near = touching(self._boxes, window)
+        if len(near):
+            outlines = [self._outlines[zone] for zone in near]
+            # The zones of a cell divide its inside part among them, so stands that are their own
+            # mask keep their area, and zones that tile the area add up to it.
+            zoned = np.maximum(
+                np.maximum(covered_shares(np.vstack(outlines), window), shares), 1e-9
+            )
+            of_map = covered_sums(outlines, window, filled, with_map / zoned)
+            whole = np.array_equal(shares, mapped)
+            of_area = of_map if whole else covered_sums(outlines, window, filled, inside / zoned)
+            sums = np.hstack([sums, np.vstack([of_area[0], of_map])])
+        return _Part(np.append(0, 1 + near), sums, self._sample(window, inside, values))
+
+    def _sample(self, window: Window, hectares: Floats, values: Floats) -> Floats:
+        cells = np.flatnonzero(hectares)
+        if len(cells) > self._points:
+            random = np.random.default_rng([window.row, window.column])
+            cells = random.choice(cells, self._points, replace=False)
+        rows, columns = np.divmod(cells, window.width)
+        own = hectares[rows, columns]
+        stood_for = own * hectares.sum() / (own.sum() or 1)
+        return np.column_stack(
+            [columns + window.column, rows + window.row, values[rows, columns], stood_for]
+        )
