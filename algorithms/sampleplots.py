@@ -43,9 +43,9 @@ class SamplePlots(Algorithm):
     def execute(self, call: Call) -> None:
         from ..core.plots.sampling import sample_plots
         from ..core.predictors.predictor_set import gather
-        from ..core.tables.plot_table import sampled_columns
+        from ..core.tables.predictor_columns import predictor_columns
 
         offered = gather(call["RASTERS"], predictor_set(call))
         sampled = sample_plots(call["PLOTS"], offered, call["RADIUS"], call["RADIUS_FIELD"])
         call["OUTPUT"](sampled)
-        call.results["PREDICTORS"] = ";".join(sampled_columns(sampled.table))
+        call.results["PREDICTORS"] = ";".join(predictor_columns(sampled.table))

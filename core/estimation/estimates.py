@@ -23,7 +23,7 @@ from ..survey.estimators import Sample
 from ..survey.frame import Frame
 from ..survey.means import draws_in_stratum
 from ..survey.plausibility import doubt_of_places, doubt_of_values
-from ..tables.columns import numbers
+from ..tables.columns import measurements
 from ..tables.design_columns import read_design
 from ..tables.features import Features
 from ..tables.plot_table import warn_of_lost_plots
@@ -94,7 +94,10 @@ def estimate_area(
     settings = settings or AreaSettings()
     if name_key(settings.observed) == name_key(settings.predicted):
         raise InputError(f"'{settings.observed}' is both OBSERVED and PREDICTED. Change one.")
-    observed, mapped = numbers(plots.table, settings.observed), open_map(raster)
+    observed, mapped = (
+        measurements(plots.table, settings.observed, is_response=True),
+        open_map(raster),
+    )
     if not mapped.grid.crs:
         warn("The map has no coordinate system; its unit is taken as metres.")
     footprints = Footprints.as_sampled(plots, mapped.grid.crs, settings.radius)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from ..execution.runtime import journalled, warn
 from ..plots.positions import plot_positions
 from ..predictors.masks import Mask, Region
-from ..tables.columns import numbers
+from ..tables.columns import measurements
 from ..tables.design_columns import StatedDesign, read_design
 from ..tables.features import Features
 from ..tables.plot_table import PlotTable, prepare_table
@@ -64,7 +64,7 @@ def plot_inputs(
         warn("AREA is not used, because the plots have no geometries.")
     survey = read_design(
         plots.table,
-        numbers(plots.table, response),
+        measurements(plots.table, response, is_response=True),
         StatedDesign(group, stratum, weight, design),
         positions.places if positions else None,
         positions.width if positions else 0.0,

@@ -10,7 +10,7 @@ import pandas as pd
 from ..arrays import Array, Floats
 from ..execution.runtime import stage
 from ..survey.design import SampleDesign
-from ..tables.columns import numbers
+from ..tables.columns import measurements
 from ..tables.design_columns import with_design
 from ..tables.features import Features
 from ..tables.plot_table import PlotTable
@@ -46,7 +46,7 @@ def plot_predictions(
     design = table.survey or SampleDesign.simple(len(plots.table))
     folds = sampling_plan(table, plan)
     columns = {
-        OBSERVED: numbers(plots.table, table.response),
+        OBSERVED: measurements(plots.table, table.response, is_response=True),
         PREDICTED: by_row(unseen(table, folds)),
         FOLD_COLUMN: pd.array(by_row(folds.folds[0] + 1), "Int64"),
         FITTED_COLUMN: by_row(model.predict(table.X[:, list(map(table.names.index, model.names))])),

@@ -14,13 +14,12 @@ from ..errors import InputError
 from ..execution.runtime import Journal, current_journal, journalled, warn
 from ..names import listing, name_key
 from ..survey.design import SampleDesign
-from .columns import codes, find_column, labels, numbers, refuse_summary_row
+from .columns import codes, find_column, labels, measurements, refuse_summary_row
 from .design_columns import StatedDesign, read_design
 from .gaps import columns_with_data
+from .leaks import refuse_derived, repeats_response, unit_columns
+from .predictor_columns import CELL_COLUMN, is_own, predictor_columns
 
-# `sampleplots` writes the predictors between these two columns.
-CELL_COLUMN = "sw_cell"
-VALID_COLUMN = "sw_valid"
 # Added to a column of the plots' own that has a predictor's name.
 OWN_SUFFIX = "_plot"
 
@@ -28,11 +27,6 @@ MIN_PLOTS = 5
 MAX_PLOTS = 1_000_000
 MAX_PREDICTORS = 5_000
 _SAME_VARIABLE = 1 - 1e-10
-# Correlations with the response that no measurement from above reaches; a rounded copy does.
-_COPY_OF_RESPONSE = 0.9999
-_DERIVED_FROM_RESPONSE = 0.995
-_FEWEST_PLOTS_TO_SUSPECT = 10
-_MISSING_CODES = (-1, -9, -99, -999)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,16 +82,28 @@ def prepare_table(
     broken down `by` a column of classes, or else by the strata.
     """
     response = find_column(table, response)
-    names = list(dict.fromkeys(find_column(table, name) for name in predictors))
-    names = names or sampled_columns(table)
+    sampled = predictor_columns(table, quietly=bool(predictors))
+    if response in sampled and (own := response + OWN_SUFFIX) in table:
+        raise InputError(
+            f"{response} was sampled from a raster, and the plots' own values are in {own}. Choose "
+            f"that as RESPONSE. To model the raster's values, delete or rename {own}."
+        )
+    names = list(dict.fromkeys(find_column(table, name) for name in predictors)) or sampled
+    if ours := list(filter(is_own, names)):
+        warn(f"Left out Standwise's own columns, which are no predictors: {listing(ours)}.")
+    if not (names := [name for name in names if name not in ours]):
+        raise InputError(
+            "Choose the predictor columns (PREDICTORS). They can be left empty only for a table "
+            f"from 'Sample predictors at plots'. On offer: {listing(table.columns)}."
+        )
     if len(table) > MAX_PLOTS or len(names) > MAX_PREDICTORS:
         raise InputError(
             f"The table has {len(table):,} plots and {len(names):,} predictors; the limits are "
             f"{MAX_PLOTS:,} and {MAX_PREDICTORS:,}. Use a sample, or fewer predictors."
         )
     refuse_summary_row(table)
-    y = numbers(table, response)
-    X = np.column_stack([numbers(table, name) for name in names])
+    y = measurements(table, response, is_response=True)
+    X = np.column_stack([measurements(table, name) for name in names])
     design = design or read_design(table, y, StatedDesign(group, stratum, weight))
 
     warn_of_lost_plots(np.isnan(y), f"no value of {response}")
@@ -121,10 +127,7 @@ def prepare_table(
     complete = PlotTable(X[rows], y[rows], tuple(names), response, rows, design, cells, classes)
     complete = complete.keep(columns)
     clean = complete.keep(_informative_columns(complete))
-    for doubt in _doubts(clean):
-        warn(doubt)
-    if (own := response + OWN_SUFFIX) in table:
-        warn(f"{response} comes from a raster. The plots' own values are in {own}.")
+    refuse_derived(clean.X, clean.y, clean.names, sampled)
     return clean
 
 
@@ -140,20 +143,6 @@ def join_groups(*groupings: Integers | None) -> Integers | None:
             joined = pd.Series(joined).groupby(grouping).transform("min").to_numpy()
         if np.array_equal(before, joined):
             return np.unique(joined, return_inverse=True)[1]
-
-
-def sampled_columns(table: pd.DataFrame) -> list[str]:
-    """The predictors that sampling added."""
-    names = [str(name) for name in table.columns]
-    lower = [name_key(name) for name in names]
-    if CELL_COLUMN in lower and VALID_COLUMN in lower:
-        between = names[lower.index(CELL_COLUMN) + 1 : lower.index(VALID_COLUMN)]
-        if between:
-            return between
-    raise InputError(
-        "Choose the predictor columns (PREDICTORS). They can be left empty only for a table from "
-        f"'Sample predictors at plots'. On offer: {listing(names)}."
-    )
 
 
 def warn_of_lost_plots(dropped: Booleans, reason: str) -> None:
@@ -173,13 +162,13 @@ def _require_plots(count: int, having: str) -> None:
 def _informative_columns(table: PlotTable) -> list[int]:
     names = table.names
     varies = np.ptp(table.X, axis=0) > 0
-    unit = _unit_columns(np.column_stack([table.X, table.y]))
+    unit, is_copy = unit_columns(table.X), repeats_response(table.X, table.y)
     likeness = np.abs(unit.T @ unit)
     kept: list[int] = []
     copies, duplicates = [], []
     for column in np.flatnonzero(varies).tolist():
         twins = np.flatnonzero(likeness[column, kept] > _SAME_VARIABLE)
-        if likeness[column, -1] > _COPY_OF_RESPONSE:
+        if is_copy[column]:
             copies.append(names[column])
         elif twins.size:
             duplicates.append(f"{names[column]} (as {names[kept[twins[0]]]})")
@@ -202,49 +191,3 @@ def _informative_columns(table: PlotTable) -> list[int]:
     for cause in causes:
         warn(cause)
     return kept
-
-
-def _unit_columns(values: Floats) -> Floats:
-    """Columns whose products are correlations."""
-    centred = values - values.mean(axis=0)
-    return centred / np.maximum(np.linalg.norm(centred, axis=0), np.finfo(float).tiny)
-
-
-def _doubts(table: PlotTable) -> list[str]:
-    """What is kept because it could be real, though it seldom is."""
-    doubts = []
-    negative = table.y < 0
-    if np.unique(table.y[negative]).size == 1 and table.y.min() in _MISSING_CODES:
-        doubts.append(
-            f"{table.response} is {table.y.min():g} in rows {listing(table.rows[negative] + 1)}. "
-            "If that means 'not measured', leave those cells blank."
-        )
-    if len(table.y) >= _FEWEST_PLOTS_TO_SUSPECT:
-        columns = zip((table.response, *table.names), (table.y, *table.X.T), strict=True)
-        if misread := [name for name, values in columns if _lost_thousands(values)]:
-            doubts.append(
-                f"Values such as 987 and 1.238 stand together in {listing(misread)}. If the point "
-                "separates thousands, remove it from the file."
-            )
-        if np.isclose(table.y[-1], table.y[:-1].sum(), rtol=1e-3, atol=0) and not negative.any():
-            doubts.append(f"Row {table.rows[-1] + 1} is the sum of the others. Delete any totals.")
-        # A logarithm or a root keeps the response's order, but not its line.
-        steps = np.diff(table.X[np.argsort(table.y)], axis=0)
-        in_order = (steps >= 0).all(axis=0) | (steps <= 0).all(axis=0)
-        in_order &= np.count_nonzero(steps, axis=0) >= _FEWEST_PLOTS_TO_SUSPECT - 1
-        close = np.abs(_unit_columns(table.y) @ _unit_columns(table.X)) > _DERIVED_FROM_RESPONSE
-        if suspects := [table.names[column] for column in np.flatnonzero(in_order | close)]:
-            doubts.append(
-                f"{table.response} is followed almost perfectly by {listing(suspects)}. Leave out "
-                "any predictor that was computed from it, or the accuracy means nothing."
-            )
-    return doubts
-
-
-def _lost_thousands(values: Floats) -> bool:
-    """Whether QGIS seems to have read 1.238 as a fraction, among whole numbers up to 999."""
-    small, large = values[values < 10], values[values >= 10]
-    if not (small.size and large.size and small.min() >= 1 and 100 <= large.min() < 1000):
-        return False
-    thousandths = np.allclose(small, small.round(3), rtol=1e-12) and (small % 1).any()
-    return bool(thousandths and large.max() < 1000 and not (large % 1).any())

@@ -30,7 +30,7 @@ def names_column(names: Sequence[str], rows: int) -> pd.Series:
     return column
 
 
-def predictor_columns(table: pd.DataFrame) -> list[str]:
+def predictor_columns(table: pd.DataFrame, quietly: bool = False) -> list[str]:
     """Those that sampling listed. Without a list, those between the two markers.
 
     >>> moved = pd.DataFrame(columns=["B8", "agb", "sw_cell", "B4", "sw_valid"], index=[0])
@@ -46,7 +46,8 @@ def predictor_columns(table: pd.DataFrame) -> list[str]:
     if listed := [n for text in filter(None, lists) for n in split_among(text.split(";"), columns)]:
         present = [find_column(table, name) for name in listed if name_key(name) in keys]
         between, found = found, list(dict.fromkeys(present))
-        if others := [name for name in between if name not in found and not is_own(name)]:
+        others = [name for name in between if name not in found and not is_own(name)]
+        if others and not quietly:
             warn(f"Not sampled, so predictors only if named in PREDICTORS: {listing(others)}.")
     return [name for name in found if not is_own(name)]
 

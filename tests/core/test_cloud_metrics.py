@@ -12,7 +12,7 @@ from standwise.core.predictors.lidar import point_cloud, survey
 from standwise.core.predictors.lidar.height_metrics import HeightMetrics
 from standwise.core.predictors.lidar.survey import open_survey
 from standwise.core.raster.crs import epsg, transform_points
-from standwise.core.tables.plot_table import sampled_columns
+from standwise.core.tables.predictor_columns import predictor_columns
 
 RETURNS = forest()
 X, Y, Z = (RETURNS[:, :3] - [LEFT, BOTTOM, 0]).round(2).T
@@ -52,7 +52,7 @@ def test_plots_in_another_system_hold_their_own_returns(measure, log):
     assert table.sw_valid.tolist() == pytest.approx([1, 0.5, 0, 0], abs=0.08)
     assert (table.n[2], table.zmax.isna().tolist()) == (0, [False, False, True, True])
     assert table.n_plot.tolist() == [1, 2, 3, 4]
-    assert ["n", *sampled_columns(table), "point_density"] == list(cells)
+    assert ["n", *predictor_columns(table), "point_density"] == list(cells)
     assert "rows 3, 4" in log.text
 
 

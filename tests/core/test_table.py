@@ -68,20 +68,6 @@ def test_every_dropped_row_and_column_is_named(log):
 
 
 @pytest.mark.parametrize(
-    ("change", "warning"),
-    [
-        (lambda f: f.assign(x1=np.exp(f.agb / 30)), "almost perfectly by x1"),
-        (lambda f: f.assign(x1=f.agb.round(-1)), "almost perfectly by x1"),
-        (lambda f: f.assign(agb=f.agb.where(f.index != 3, -99)), "-99 in rows 4"),
-    ],
-)
-def test_doubtful_data_is_kept_with_a_warning(log, change, warning):
-    assert not prepare_table(planted_frame(), "agb", ["x0", "x1"]).journal.warnings
-    assert prepare_table(change(planted_frame()), "agb", ["x0", "x1"]).names == ("x0", "x1")
-    assert warning in log.text
-
-
-@pytest.mark.parametrize(
     ("change", "cause"),
     [
         (lambda f: f.assign(agb=3), "3 at every plot"),
