@@ -23,7 +23,7 @@ from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtGui import QDesktopServices
 
 from ..algorithms.framework.declarations import tr
-from .jobs import Jobs
+from .jobs import TASK_FLAGS, Jobs
 from .messages import Level, Messages
 
 Values = dict[str, Any]
@@ -57,7 +57,7 @@ class Example:
         context.setProject(QgsProject.instance())
         context.setTransformContext(QgsProject.instance().transformContext())
         algorithm = QgsApplication.processingRegistry().algorithmById(f"standwise:{name}")
-        task = QgsProcessingAlgRunnerTask(algorithm, values, context, feedback)
+        task = QgsProcessingAlgRunnerTask(algorithm, values, context, feedback, TASK_FLAGS)
         task.borrowed = context, feedback  # QGIS does not keep them alive
         finished = Finished({}, context)
         task.executed.connect(lambda _, results: finished.results.update(results))

@@ -17,7 +17,7 @@ from ..core.environment.trial import QGIS_MODULES
 from ..core.errors import Cancelled, StandwiseError
 from ..core.execution.runtime import running
 from .example import Example
-from .jobs import Jobs
+from .jobs import TASK_FLAGS, Jobs
 from .messages import Level, Messages
 
 _RESUME = "standwise/compileAtStart"
@@ -27,7 +27,7 @@ class InstallTask(QgsTask):
     stepBegun = pyqtSignal(str)
 
     def __init__(self, packages: Sequence[Package], folder: Path) -> None:
-        super().__init__(tr("Installing Standwise's packages"))
+        super().__init__(tr("Installing Standwise's packages"), TASK_FLAGS)
         self._packages, self._folder = packages, folder
         self.installed, self.failure = folder, ""
 

@@ -10,6 +10,9 @@ from qgis.PyQt import sip
 
 from .messages import Messages
 
+# Silent, or QGIS announces the end too, and may do so on the message bar.
+TASK_FLAGS = QgsTask.Flag.CanCancel | QgsTask.Flag.Silent
+
 
 class Jobs:
     def __init__(self, messages: Messages) -> None:

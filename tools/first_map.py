@@ -79,7 +79,6 @@ def new_user() -> Iterator[None]:
     example = time.process_time() - began
     yield from wait(lambda: not iface.mapCanvas().isDrawing())
     photograph("map")
-    print("On the message bar:", [item.text() for item in iface.messageBar().items()])
     assert iface.activeLayer() in iface.mapCanvas().layers()
     first, second = one_step_seconds(), one_step_seconds()
     print(f"{len(clicks)} clicks and no restart to '{iface.activeLayer().name()}': {clicks}")
@@ -94,7 +93,7 @@ def advance() -> None:
         QTimer.singleShot(300, advance)
     except StopIteration:
         sys.stdout.flush()
-        QgsProject.instance().setDirty(False)
+        QgsProject.instance().clear()  # or QGIS asks about the temporary layers
         iface.actionExit().trigger()
     except Exception:
         photograph("failure")

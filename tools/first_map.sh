@@ -11,6 +11,16 @@ if [ ! -d wheels ]; then
     "$root/tools/in-env" python -m pip download --quiet --only-binary=:all: --dest wheels \
         "${root}[lidar]" "numpy==$numpy"
 fi
+# Offline, QGIS's own downloads fail, and say so on the message bar.
+mkdir -p user/profiles/default/QGIS
+cat > user/profiles/default/QGIS/QGIS3.ini <<'SETTINGS'
+[fonts]
+downloadMissingFonts=false
+[app]
+news-feed\items\httpsfeedqgisorg\disabled=true
+[plugin-manager]
+automatically-check-for-updates=false
+SETTINGS
 QT_QPA_PLATFORM=xcb PIP_NO_INDEX=1 PIP_FIND_LINKS="$PWD/wheels" MPLCONFIGDIR="$PWD/user" \
     xvfb-run --auto-servernum --server-args="-screen 0 1400x850x24" "$root/tools/in-env" \
     env -u QGIS_PLUGINPATH timeout 1500 \

@@ -5,11 +5,14 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 mkdir -p "$1"
 folder=$(cd "$1" && pwd)
 shift
-export WINEPREFIX="$folder/wine" WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml="
+export WINEPREFIX="$folder/wine" WINEDEBUG=-all
+# Wine's own C runtime lacks functions that numpy calls; conda's Python brings Microsoft's.
+export WINEDLLOVERRIDES="ucrtbase=n,b;mscoree,mshtml="
 python="$folder/python"
 
 if [ ! -e "$folder/ready" ]; then
     create() {
+        rm -rf "$python"
         CONDA_OVERRIDE_WIN=10 micromamba create --yes --quiet --prefix "$python" \
             --platform win-64 --channel conda-forge python=3.12 "$@"
     }
