@@ -24,6 +24,7 @@ from ...core.execution.runtime import running
 from .call import Call
 from .declarations import Parameter, Result, tr
 from .feedback import ProcessingFeedback
+from .manual import manual_url
 from .parameters import THREADS
 
 _ICONS = Path(__file__).parents[2] / "icons"
@@ -96,6 +97,9 @@ class Algorithm(QgsProcessingAlgorithm):
                 lines.append(f"{tr(each.label)}:")
                 lines += [f"• {key}: {tr(meaning)}" for key, meaning in each.meanings.items()]
         return "\n".join(html.escape(line, quote=False) for line in lines)
+
+    def helpUrl(self) -> str:
+        return manual_url(self.name())
 
     def declared(self) -> list[Parameter | Result]:
         own = self.parameters()

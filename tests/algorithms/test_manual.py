@@ -37,7 +37,10 @@ def test_every_link_and_picture_leads_somewhere(unpacked):
         assert not anchor or f'id="{anchor}"' in pages[target], (page.name, link)
 
 
-def test_the_manual_opens_from_a_clone_and_from_the_zip(unpacked, monkeypatch):
+def test_help_opens_each_algorithms_own_part(provider, unpacked, monkeypatch):
     assert file_at(manual.manual_url("terrain")).samefile(ROOT / "docs/algorithms.md")
     monkeypatch.setattr(manual, "_ROOT", unpacked)
-    assert file_at(manual.manual_url()).samefile(unpacked / "manual/index.html")
+    for algorithm in provider.algorithms():
+        text = file_at(algorithm.helpUrl()).read_text(encoding="utf-8")
+        is_chain = algorithm.groupId() == "chains"
+        assert ("<nav>" if is_chain else f'algorithms.html#{algorithm.name()}"') in text
