@@ -1,4 +1,4 @@
-"""Height metrics, file to file, beside lidR and terra; and plot biomass from a tree list."""
+"""Height metrics, file to file, beside lidR and terra."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from standwise.core.execution.runtime import available_cores
 from standwise.core.plots.canopy_metrics import canopy_metrics
@@ -28,7 +27,6 @@ LIDR = f"library(lidR); set_lidr_threads({available_cores()}); options(lidR.prog
 def cases(folder: Path, quick: bool) -> Iterator[Case]:
     yield from _clouds(folder, 80 if quick else 1000)
     yield from _canopy(folder, 80 if quick else 3000)
-    yield from _trees(folder, 200 if quick else 100_000)
 
 
 def _clouds(folder: Path, side: int) -> Iterator[Case]:
@@ -97,13 +95,3 @@ def _canopy(folder: Path, side: int) -> Iterator[Case]:
         lambda: canopy_metrics(chm, HeightMetrics(), 20)[0].write(folder / "canopy.tif"),
         {"terra with lidR": partial(r_seconds, LIDR, script)},
     )
-
-
-def _trees(folder: Path, count: int) -> Iterator[Case]:
-    diameters = np.random.default_rng(0).gamma(4, 6, count).round(1) + 5
-    table = {"plot": np.arange(count) // 25, "d": diameters, "h": (4 * diameters**0.5).round(1)}
-    pd.DataFrame(table).to_csv(folder / "trees.csv", index=False)
-    fields = {"PLOT_FIELD": "plot", "DIAMETER": "d", "HEIGHT": "h"}
-    settings = {"WOOD_DENSITY": 0.6, "PLOT_AREA": 500, "OUTPUT": folder / "biomass.gpkg"}
-    ours = partial(processing_run, "plotbiomass", TREES=folder / "trees.csv", **fields, **settings)
-    yield Case("Plot biomass", f"{count:,} trees", ours, interface="processing.run")

@@ -103,6 +103,21 @@ class Formula(Node):
         return compute
 
 
+def evaluate(text: str, meaning: Callable[[str], Any]) -> Any:
+    """A formula's value for arrays that are at hand, in their own precision.
+
+    >>> evaluate("2 * x^2", lambda name: np.array([3.0])).tolist()
+    [18.0]
+    """
+    stack: list[Any] = []
+    for step in parse(text):
+        if isinstance(step, str):
+            stack[-ARITY[step] :] = [_OPERATIONS[step](*stack[-ARITY[step] :])]
+        else:
+            stack.append(meaning(step.text) if isinstance(step, Name) else np.float64(step))
+    return stack[0]
+
+
 def _add_terms(formula: Formula, terms: dict[Any, int]) -> int:
     """Number the formula's new terms, and return its result's number.
 

@@ -165,6 +165,7 @@ def test_a_band_with_the_responses_name_does_not_become_the_response(run, tmp_pa
 def test_trees_find_plots_whose_names_became_numbers(run, tmp_path):
     pd.concat([TREES, pd.DataFrame({"plot": ["010"]})]).to_csv(tmp_path / "trees.csv", index=False)
     trees = {"TREES": str(tmp_path / "trees.csv"), "PLOT_FIELD": "plot", "PLOT_AREA": 400}
+    trees["EMPTY_PLOTS"] = "zero"
     equation = {"EQUATION": "value", "VALUE": "kg", "VALUE_UNIT": "kg", "OUTPUT": "memory:"}
     found = run("plotbiomass", PLOTS=plots(plot=list(range(30))), **trees, **equation)
     assert read(found["OUTPUT"]).agb_mg_ha[[7, 10]].tolist() == [20, 2.5]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Floats
+from ...errors import InputError
 from ...files import PathLike
 from ...raster.crs import same_crs
 from ...raster.grid import Window
@@ -45,7 +46,10 @@ class Ground:
         in_feet = math.isclose(survey.metres_across, METRES_PER["ft"], rel_tol=1e-4)
         if unit == "auto" and in_feet and same_crs(horizontal(own.crs), survey.crs):
             unit = "m" if survey.metres_up[0] == 1 else "ft"
-        band = height_band(self.dem, unit)[1]
+        try:
+            band = height_band(self.dem, unit)[1]
+        except InputError as error:  # here HEIGHT_UNIT is the cloud's
+            raise InputError(str(error).replace("HEIGHT_UNIT", "DEM_UNIT")) from error
         return Graph([band], own if same_crs(own.crs, survey.crs) else survey.grid(own.cell_size))
 
 
