@@ -94,6 +94,19 @@ def test_a_real_landsat_scene_in_every_form(shared_data, tmp_path, form):
     np.testing.assert_allclose(computed(reflectance(scene))["SR_B5"], expected, atol=1e-6)
 
 
+def test_a_stack_in_an_archive(tmp_path):
+    (tmp_path / "in").mkdir()
+    write_stack(tmp_path / "in" / "a.tif", BANDS)
+    found = computed(reflectance(shutil.make_archive(tmp_path / "a", "zip", tmp_path / "in")))
+    np.testing.assert_allclose(found["B8"], BANDS["B8"], atol=1e-6)
+
+
+def test_a_band_outranks_what_was_made_from_it(tmp_path):
+    for name, code in (("x_B04", "B4"), ("x_B08", "B8"), ("x_B04_clipped", "B2")):
+        write_raster(tmp_path / f"{name}.tif", BANDS[code])
+    np.testing.assert_allclose(computed(reflectance(tmp_path))["B4"], BANDS["B4"], atol=1e-6)
+
+
 def test_a_cut_archive_stops(tmp_path):
     (tmp_path / "a.zip").write_bytes(b"PK\x03\x04" + bytes(99))
     with pytest.raises(InputError, match="download it again"):

@@ -114,6 +114,11 @@ def test_metadata_that_cannot_be_true_stops(tmp_path, declared):
         ndvi(declare(write_stack(tmp_path / "a.tif", SIX, 0), *declared))
 
 
+def test_haze_is_not_taken_for_a_second_offset(tmp_path):
+    path = declare(write_stack(tmp_path / "a.tif", changed(SIX, 1, 0.1), 1000), 1e-4, -0.1)
+    assert not open_image(path).doubt
+
+
 def test_a_desert_does_not_show_its_offset(tmp_path):
     bands = dict(zip(SIX, np.multiply.outer(OTHER_GROUND["sand"], np.ones((9, 9))), strict=True))
     with pytest.raises(InputError, match="Give SCALE and OFFSET"):

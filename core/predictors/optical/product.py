@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -50,6 +51,13 @@ def band_files(files: Sequence[File]) -> list[File]:
     return [file for file in rasters if _key(file.stem)]
 
 
+def lone_raster(path: Path) -> str:
+    """The location of the one raster in an archive, which is then a stack; else empty."""
+    files = files_in(path) if is_archive(path) and path.is_file() else []
+    rasters = [file.location for file in files if file.name.lower().endswith(_BAND_SUFFIXES)]
+    return rasters[0] if len(rasters) == 1 else ""
+
+
 def read_product(
     files: Sequence[File], sensor: Sensor | None, wanted: Sequence[str], resampling: str
 ) -> tuple[Grid, list[Predictor]]:
@@ -83,8 +91,9 @@ def _key(name: str) -> str:
 
 
 def _finest(copies: Sequence[File]) -> File:
-    # SNAP keeps masks such as B_detector_footprint_B4 beside the plain B4.
+    # Beside a band may lie SNAP's B_detector_footprint_B4, or the user's own B4_clipped.
     plain = [file for file in copies if file.name == f"{_key(file.stem)}.img"]
+    plain = plain or [file for file in copies if re.search(r"(?i)B\d+A?(_\d+m)?$", file.stem)]
     by_width: dict[int, File] = {}
     for file in plain or copies:
         other = by_width.setdefault(describe(Source(Location(file.location))).grid.width, file)

@@ -163,8 +163,8 @@ def _is_sunk(sample: Sample, scalings: Sequence[Scaling]) -> bool:
 
 def _fault(sample: Sample, scalings: Sequence[Scaling], is_offset_known: bool) -> str:
     """What the dark pixels have against these scalings. Deserts and snow have none to speak."""
+    is_taken = min(offset for _, offset in scalings) < 0
     if _is_sunk(sample, scalings):
-        is_taken = min(offset for _, offset in scalings) < 0
         return f"Much of '{sample.name}' would have negative reflectance, " + (
             f"so the offset is too large or removed already. Set OFFSET to 0, or the true one. "
             f"{USUAL_SCALES}"
@@ -172,7 +172,8 @@ def _fault(sample: Sample, scalings: Sequence[Scaling], is_offset_known: bool) -
             else "as if an offset were taken off twice. Give an OFFSET to undo it, such as 0.1."
         )
     spectra = sample.spectra(scalings)
-    if not spectra or _has_dark(sample, spectra):
+    # Once an offset is taken off, what still raises the dark end is haze.
+    if is_taken or not spectra or _has_dark(sample, spectra):
         return ""
     leaves = spectra.dark_end_of_leaves
     is_raised = leaves is not None and not _VEILED_LEAVES[0] < leaves < _VEILED_LEAVES[1]

@@ -21,7 +21,7 @@ from .clouds import settle_mask
 from .image import Image, Optics, best_quality, image_of
 from .metadata import Metadata, implied_metadata, products_among, read_metadata
 from .naming import is_unnamed
-from .product import band_files, is_product, product_files, read_product
+from .product import band_files, is_product, lone_raster, product_files, read_product
 from .scaling import USUAL_SCALES
 from .sensors import CLEAR_CLASSES, QUALITY_BANDS, SENSORS, band_code, recognise_sensor
 
@@ -49,7 +49,9 @@ def stored_scene(
     """Open a product (its folder, archive or metadata file) or one raster, and read no pixel."""
     optics = optics or Optics()
     if not isinstance(scene, Source) and is_product(Path(scene)):
-        return _from_product(Path(scene), optics, bands, resampling)
+        if not (stack := lone_raster(Path(scene))):
+            return _from_product(Path(scene), optics, bands, resampling)
+        scene = stack
     source = open_source(scene)
     # A product's metadata counts if it lies beside the stack and the user gives no scale.
     beside = [File(str(path)) for path in sorted(Path(source.location).parent.glob("*"))]
