@@ -138,6 +138,7 @@ def map_biomass(
                 applicability=applicability,
                 mask=mask,
                 coverage=coverage,
+                check_scale=False,  # these are the rasters that the plots were sampled from
             )
         with stage("Estimating", 0.95, 1):
             # The plots now carry their design.
