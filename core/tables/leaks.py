@@ -40,7 +40,7 @@ def refuse_derived(X: Floats, y: Floats, names: Sequence[str], sampled: Sequence
     """What was sampled from a raster is no field value, and a lone predictor is surely meant."""
     if len(y) < _FEWEST_FOR_ORDER or len(names) == 1:
         return
-    close = np.flatnonzero(np.abs(unit_columns(y) @ unit_columns(X)) > _DERIVED)
+    close = np.flatnonzero(np.abs(unit_columns(y) @ unit_columns(X)) > _DERIVED).tolist()
     if suspects := [names[column] for column in close if names[column] not in sampled]:
         raise InputError(
             f"The response is followed almost perfectly by {listing(suspects)}, as if both came "

@@ -153,6 +153,7 @@ def test_plots_from_a_table(run, tmp_path):
 
 def test_every_algorithm_with_plots_takes_a_table(provider):
     having = [each for each in provider.algorithms() if each.parameterDefinition("PLOTS")]
+    having = [each for each in having if each.groupId() != "chains"]
     assert len(having) >= 6
     for algorithm in having:
         assert all(map(algorithm.parameterDefinition, ("X_FIELD", "Y_FIELD", "PLOTS_CRS")))

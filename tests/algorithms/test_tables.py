@@ -185,3 +185,13 @@ def test_the_context_is_not_left_to_the_garbage_collector(provider, sample):
         assert alive() is None
     finally:
         gc.enable()
+
+
+def test_a_code_among_the_observed_values_is_missing(run, tmp_path):
+    raster = write_raster(tmp_path / "m.tif", np.full((1, 2, 30), 100.0), ["agb"])
+    plots = pd.DataFrame({"x": 500_005 + 10 * np.arange(30), "y": 4_999_995})
+    observed = np.append(np.linspace(50, 250, 29), -999)
+    plots.assign(observed=observed).to_csv(tmp_path / "p.csv", index=False)
+    given = {"MAP": raster, "PLOTS": str(tmp_path / "p.csv"), "PLOTS_CRS": "EPSG:32633"}
+    table = read_features(run("estimatearea", OUTPUT="memory:", **given)["OUTPUT"]).table
+    assert table.query("estimator == 'greg'")["mean"].tolist() == pytest.approx([150])
