@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from qgis.core import QgsProcessingException
+from qgis.core import QgsProcessingException, QgsProcessingModelAlgorithm
 from rasters import features, read_raster, write_features, write_raster
 from scenes import cells, forest, write_sentinel2
 
@@ -13,6 +13,8 @@ RAMP = np.tile(np.arange(1.0, 41), (40, 1))
 
 def test_every_algorithm_that_reads_rasters_has_nodata(provider):
     for algorithm in provider.algorithms():
+        if isinstance(algorithm, QgsProcessingModelAlgorithm):  # its steps have it
+            continue
         kinds = {p.name(): p.type() for p in algorithm.parameterDefinitions()}
         reads = {"raster", "multilayer", "layer"} & {*kinds.values()}
         if reads or kinds.get("PREDICTOR_SET") == "file":
