@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import html
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from qgis.core import Qgis, QgsTask
 from qgis.gui import QgsMessageBar, QgsMessageBarItem
 from qgis.PyQt import sip
-from qgis.PyQt.QtWidgets import QProgressBar, QPushButton
+from qgis.PyQt.QtWidgets import QMessageBox, QProgressBar, QPushButton
 
 from ..algorithms.framework.declarations import tr
 
 Level = Qgis.MessageLevel
+_LETTERS_IN_A_LINE = 90
 
 
 class Messages:
@@ -28,6 +30,8 @@ class Messages:
     ) -> QgsMessageBarItem:
         self.clear()
         self._item = item = self._bar.createMessage("Standwise", html.escape(text))
+        if len(text) > _LETTERS_IN_A_LINE:
+            buttons = {tr("Read all"): partial(self._show_in_full, text), **buttons}
         for label, act in buttons.items():
             button = QPushButton(label, item)
             button.clicked.connect(lambda _, act=act: act())
@@ -53,3 +57,7 @@ class Messages:
         if self._item and not sip.isdeleted(self._item):
             self._bar.popWidget(self._item)
         self._item = None
+
+    def _show_in_full(self, text: str) -> None:
+        """The bar is one line high, which hides the end of a long message: often the cure."""
+        QMessageBox.information(self._bar.window(), "Standwise", f"<p>{html.escape(text)}</p>")

@@ -16,6 +16,7 @@ a { color: #17663d; }
 td, th { vertical-align: top; }
 table { margin: .8em 0; }
 code { background: #f4f6f6; font-size: .92em; }
+td code { display: inline-block; max-width: 18em; overflow-wrap: break-word; }
 """
 NAVIGATION = {
     "Standwise": "index.html",

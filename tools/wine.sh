@@ -7,7 +7,7 @@ folder=$(cd "$1" && pwd)
 shift
 export WINEPREFIX="$folder/wine" WINEDEBUG=-all
 # Wine's own C runtime lacks functions that numpy calls; conda's Python brings Microsoft's.
-export WINEDLLOVERRIDES="ucrtbase=n,b;mscoree,mshtml="
+export WINEDLLOVERRIDES="ucrtbase=n,b;mscoree,mshtml,winedbg.exe="
 python="$folder/python"
 
 if [ ! -e "$folder/ready" ]; then
@@ -23,6 +23,7 @@ if [ ! -e "$folder/ready" ]; then
         "${root}[test]" colorama tzdata pip
     rm -r "$python/Lib/site-packages/standwise"
     ln -s "$root" "$python/Lib/site-packages/standwise"
+    rm "$python/DLLs/_wmi.pyd"  # Wine 8 cannot answer it, and `platform` does without.
     wine winecfg -v win10
     touch "$folder/ready"
 fi

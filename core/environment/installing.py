@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import importlib
 import json
-import os
 import re
+import secrets
 import shutil
 import sys
 import sysconfig
@@ -89,9 +89,9 @@ def install(packages: Sequence[Package], folder: Path, hosts: Sequence[str] = ()
     """
     with stage("Finding the packages", 0, 0.2):
         packages, releases = _resolve(packages)
-    draft = folder / f".incomplete-{os.getpid()}"
+    draft = folder / f".incomplete-{secrets.token_hex(4)}"
     try:
-        draft.mkdir(parents=True, exist_ok=True)
+        draft.mkdir(parents=True)
         for done, release in enumerate(releases):
             label = f"Installing {release.partition('=')[0]}, {done + 1} of {len(releases)}"
             with stage(label, 0.2 + 0.7 * done / len(releases)):

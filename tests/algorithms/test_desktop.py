@@ -103,11 +103,14 @@ def test_nothing_is_installed_without_consent(desktop, wheels, monkeypatch):
     assert not desktop.menu._jobs.busy and "Install" in desktop.buttons
 
 
-def test_a_failure_offers_the_command(desktop, wheels):
+def test_a_failure_offers_the_cure_and_the_command(desktop, wheels, monkeypatch):
     desktop.start()
     desktop.buttons["Install"].click()
     desktop.wait()
     assert desktop.text.startswith("Nothing was installed. The packages cannot be downloaded")
+    monkeypatch.setattr(QMessageBox, "information", Mock())
+    desktop.buttons["Read all"].click()
+    assert "HTTPS_PROXY" in QMessageBox.information.call_args.args[2]
     desktop.buttons["Copy command"].click()
     assert f'"elm>=1.0" "numpy=={version("numpy")}"' in QApplication.clipboard().text()
     assert "Run this command" in desktop.text
