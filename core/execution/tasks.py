@@ -14,6 +14,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, TypeVar
 
+import threadpoolctl
 from threadpoolctl import ThreadpoolController
 
 from .runtime import check_cancelled, current_run, report_progress, within
@@ -110,6 +111,13 @@ def _loaded_libraries(modules: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def _free_openblas() -> None:
+    """From 3.8, threadpoolctl heeds only the thread that first set a limit. QGIS's take turns."""
+    controller = getattr(threadpoolctl, "OpenBLASController", None)
+    if controller and hasattr(controller, "clear_controlling_thread"):
+        controller.clear_controlling_thread(force=True)
+
+
 class _SingleThreadedBlas:
     """Holds BLAS at one thread. That setting is the whole process's, so its users are counted."""
 
@@ -120,6 +128,7 @@ class _SingleThreadedBlas:
     def __enter__(self) -> None:
         with self._lock:
             if not self._users:
+                _free_openblas()
                 self._limits = _loaded_libraries(len(sys.modules)).limit(limits=1, user_api="blas")
             self._users += 1
 
@@ -127,7 +136,9 @@ class _SingleThreadedBlas:
         with self._lock:
             self._users -= 1
             if not self._users:
+                _free_openblas()
                 self._limits.restore_original_limits()
+                _free_openblas()
 
 
 single_threaded_blas = _SingleThreadedBlas()

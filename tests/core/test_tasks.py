@@ -1,5 +1,6 @@
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
@@ -104,3 +105,16 @@ def test_blas_has_one_thread_until_the_last_batch_ends():
         assert blas() == {1}
         assert list(second) == [{1}]
         assert blas() == {2}
+
+
+def test_blas_has_one_thread_whichever_thread_starts_the_run():
+    """QGIS runs each algorithm on some thread of its pool, and those threads live on."""
+
+    def blas(_=None):
+        return {lib["num_threads"] for lib in threadpool_info() if lib["user_api"] == "blas"}
+
+    before = blas()
+    with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
+        for host in (one, other):
+            assert host.submit(lambda: list(map_tasks(blas, range(2)))).result() == [{1}, {1}]
+            assert blas() == before
