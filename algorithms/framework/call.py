@@ -59,14 +59,20 @@ class Call:
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._read:
-            parameter, given = self._parameters[name], self.given(name)
-            if isinstance(given, QgsProcessingOutputLayerDefinition):  # a batch wraps even a blank
-                given = given.sink.valueAsString(self.context.expressionContext())[0]
-            is_unset = given is None or given == NULL or given in ("", [], [""])
+            parameter = self._parameters[name]
+            # An output is also wanted for the sake of one that goes with it.
+            outputs = [each.name for each in parameter.companions if isinstance(each, Output)]
+            is_unset = all(map(self.is_blank, (name, *outputs)))
             if is_unset and isinstance(parameter, Output) and not parameter.optional:
                 raise OutputError(f"Say where to write {name}.")
             self._read[name] = parameter.unset if is_unset else parameter.read(self, name)
         return self._read[name]
+
+    def is_blank(self, name: str) -> bool:
+        given = self.given(name)
+        if isinstance(given, QgsProcessingOutputLayerDefinition):  # a batch wraps even a blank
+            given = given.sink.valueAsString(self.context.expressionContext())[0]
+        return given is None or given == NULL or given in ("", [], [""])
 
     def get(self, name: str, absent: Any) -> Any:
         """The value of a parameter that the algorithm may not have."""

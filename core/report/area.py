@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ..files import PathLike
 from ..palette import BLUE, GREY, ORANGE
 from . import page
+from .exhibits import Target
 from .figures import label_rows, new_axes, picture
+from .labels import Label, response_label
 from .page import Html, number
 
 if TYPE_CHECKING:
@@ -25,24 +26,28 @@ _ESTIMATORS = {
 }
 
 
-def write_area_report(path: PathLike, estimates: AreaEstimates) -> None:
+def write_area_report(target: Target, estimates: AreaEstimates) -> None:
+    label = area_label(target, estimates)
     page.write_page(
-        path,
-        f"Area estimate of {estimates.response}",
-        page.conclusion(*area_conclusion(estimates)),
+        target,
+        f"Area estimate of {label}",
+        page.conclusion(*area_conclusion(estimates, label)),
         page.headline_figures(area_headlines(estimates)),
-        *area_sections(estimates),
+        *area_sections(estimates, label),
         journal=estimates.journal,
     )
 
 
-def area_conclusion(estimates: AreaEstimates) -> list[object]:
+def area_label(target: Target, estimates: AreaEstimates) -> Label:
+    return response_label(target, estimates.response, estimates.headline["mean"], estimates.unit)
+
+
+def area_conclusion(estimates: AreaEstimates, label: Label) -> list[object]:
     srs, best = estimates.table.iloc[0], estimates.headline
-    unit = f" {estimates.unit.per_hectare}".rstrip()
+    unit = f" {label.unit}".rstrip()
     gaps = f", of which {number(best.unmapped_ha)} are not mapped" * _has_gaps(estimates)
     finding = (
-        f"Over {number(best.area_ha, 4)} ha{gaps}, {estimates.response} averages "
-        f"{number(best['mean'], 4)}{unit}"
+        f"Over {number(best.area_ha, 4)} ha{gaps}, {label} averages {number(best['mean'], 4)}{unit}"
     )
     if pd.isna(best.ci_low):
         reason = estimates.doubt or "There is no confidence interval, as the plots are all alike."
@@ -81,7 +86,7 @@ def _has_gaps(estimates: AreaEstimates) -> bool:
     return bool(estimates.headline.unmapped_ha >= _SHOWN_GAPS * estimates.headline.area_ha)
 
 
-def area_sections(estimates: AreaEstimates) -> list[Html]:
+def area_sections(estimates: AreaEstimates, label: Label) -> list[Html]:
     table, settings = estimates.table.head(_MOST_ROWS_SHOWN), estimates.settings
     means = pd.DataFrame(
         {
@@ -90,7 +95,7 @@ def area_sections(estimates: AreaEstimates) -> list[Html]:
             "Plots": table.n,
             "Area (ha)": table.area_ha,
             **({"Not mapped (ha)": table.unmapped_ha} if _has_gaps(estimates) else {}),
-            estimates.unit.label("Mean"): table["mean"],
+            label.of("Mean"): table["mean"],
             "Standard error": table.se,
             f"{_level(estimates)} interval": list(map(_span, table.ci_low, table.ci_high)),
             "Relative efficiency": table.relative_efficiency,
@@ -111,9 +116,9 @@ def area_sections(estimates: AreaEstimates) -> list[Html]:
     sections = [
         page.section(
             "Estimates",
-            page.table(means, highlight=int(estimates.headline.name)),
+            page.table(means, highlight=int(estimates.headline.name), data=estimates.table),
             page.note(reading),
-            _intervals(estimates),
+            _intervals(estimates, label),
         )
     ]
     if estimates.unit.total:
@@ -146,17 +151,16 @@ def _totals(estimates: AreaEstimates, table: pd.DataFrame) -> Html:
         )
     return page.section(
         "Totals",
-        page.table(pd.DataFrame(columns)),
+        page.table(pd.DataFrame(columns), data=table.filter(regex="^(zone|total|carbon|co2e)")),
         page.note(caveat),
         page.note(estimates.additivity),
     )
 
 
-def _intervals(estimates: AreaEstimates) -> Html:
+def _intervals(estimates: AreaEstimates, label: Label) -> Html:
     zones = list(dict.fromkeys(estimates.table.zone))[:_MOST_ZONES_DRAWN]
     table = estimates.table[estimates.table.zone.isin(zones)]
-    label = estimates.unit.label(f"Mean {estimates.response}")
-    axes = new_axes(7.5, 1.3 + 0.36 * len(zones), label)
+    axes = new_axes(7.5, 1.3 + 0.36 * len(zones), label.axis("mean"))
     for estimator, (title, colour, shift) in _ESTIMATORS.items():
         if len(rows := table[table.estimator == estimator]):
             places = [zones.index(zone) + shift for zone in rows.zone]

@@ -6,13 +6,14 @@ from collections import defaultdict
 
 import numpy as np
 
-from ..files import PathLike
 from ..names import listing
 from ..palette import BLUE, GREY, ORANGE
 from ..validation.evaluation import USUALLY, Evaluation
 from . import page
 from .comparison_detail import detail_sections, method_table
+from .exhibits import Target
 from .figures import heat_map, label_rows, new_axes, observed_against_predicted, picture
+from .labels import Label, response_label
 from .methods import method_glossary, method_settings
 from .page import Html
 
@@ -34,13 +35,14 @@ _RANKING = {
 }
 
 
-def write_comparison_report(path: PathLike, evaluation: Evaluation) -> None:
+def write_comparison_report(target: Target, evaluation: Evaluation) -> None:
     table = evaluation.comparison.table
     chosen = evaluation.recommendation.chosen
+    label = response_label(target, table.response, table.y.mean())
     page.write_page(
-        path,
-        f"Methods compared for {table.response}",
-        _conclusion(evaluation),
+        target,
+        f"Methods compared for {label}",
+        _conclusion(evaluation, label),
         page.headline_figures(
             {
                 "R², held out": _r2(chosen.scores.r2),
@@ -53,7 +55,7 @@ def write_comparison_report(path: PathLike, evaluation: Evaluation) -> None:
         page.section(
             f"Observed against predicted: {chosen.name}",
             page.side_by_side(
-                observed_against_predicted(table.y, chosen.predictions[0], table.response),
+                observed_against_predicted(table.y, chosen.predictions[0], label),
                 _fold_errors(evaluation),
             ),
         ),
@@ -82,7 +84,7 @@ def _ranking(evaluation: Evaluation) -> Html:
     )
 
 
-def _conclusion(evaluation: Evaluation) -> Html:
+def _conclusion(evaluation: Evaluation, label: Label) -> Html:
     comparison, chosen = evaluation.comparison, evaluation.recommendation.chosen
     scores = chosen.scores
     share = "" if np.isnan(scores.rrmse) else f" ({scores.rrmse:.0f}% of the mean)"
@@ -104,7 +106,7 @@ def _conclusion(evaluation: Evaluation) -> Html:
     ]
     if evaluation.results[0].scores.r2 < _USELESS_R2:
         warning = (
-            f"No method predicts {comparison.table.response} much better than its mean does. "
+            f"No method predicts {label} much better than its mean does. "
             "Look for other predictors, or check the plots' positions, before making a map."
         )
         sentences.insert(0, page.tag("b", warning))
@@ -142,7 +144,7 @@ def _fold_errors(evaluation: Evaluation) -> Html:
     caption = "RMSE over all plots (dots; orange is recommended) and in each fold (ticks)."
     if len(results) < len(evaluation.results):
         caption += f" Shown are the best {len(results)} of {len(evaluation.results)} methods."
-    return picture(axes, caption)
+    return picture(axes, caption, "fold_rmse")
 
 
 def _frequencies(evaluation: Evaluation) -> Html:

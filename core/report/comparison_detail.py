@@ -5,8 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 
-import pandas as pd
-
 from ..validation.evaluation import SIGNIFICANCE, Evaluation
 from . import page
 from .page import Html
@@ -120,34 +118,10 @@ def method_table(
     # Four figures of the best RMSE, so that close methods differ and decimal points line up.
     decimals = max(3 - math.floor(math.log10(summary["rmse"].min() or 1)), 0)
     forms = _FORMS | dict.fromkeys(_IN_RESPONSE_UNITS, f",.{min(decimals, 9)}f")
-    columns = {"Method": _unbroken(summary["method"])}
-    for name, heading in headings.items():
-        values = summary[name]
-        columns[heading] = _bars(values, forms.get(name)) if name in bars else values
+    rows = summary[["method", *headings]].rename(columns={"method": "Method", **headings})
     formats = {heading: forms[name] for name, heading in headings.items() if name in forms}
-    return page.table(pd.DataFrame(columns), formats, evaluation.results.index(chosen))
-
-
-def _unbroken(names: pd.Series) -> pd.Series:
-    spans = [page.tag("span", name, style="white-space:nowrap") for name in names]
-    return pd.Series(spans, names.index, dtype=object)
-
-
-def _bars(values: pd.Series, form: str | None) -> pd.Series:
-    longest = max((value for value in values if 0 < value < math.inf), default=1)
-
-    def bar(value: float) -> Html:
-        if math.isnan(value):
-            return Html("")
-        length = 100 * min(max(value / longest, 0), 1)
-        return page.tag(
-            "div",
-            format(value, form) if form else page.number(value),
-            class_="bar",
-            style=f"background-size:{length:.0f}% 100%",
-        )
-
-    return pd.Series([bar(value) for value in values], dtype=object)
+    drawn = [headings[name] for name in bars if name in headings]
+    return page.table(rows, formats, evaluation.results.index(chosen), bars=drawn)
 
 
 def _pair_tests(evaluation: Evaluation) -> Html:
@@ -161,7 +135,6 @@ def _pair_tests(evaluation: Evaluation) -> Html:
     if len(pairs) > _MOST_PAIRS:
         pairs = pairs[(pairs["method"] == chosen) | (pairs["other"] == chosen)]
         verdict += " Shown are the pairs with the recommended method; TABLES has them all."
-    pairs = pairs.assign(method=_unbroken(pairs["method"]), other=_unbroken(pairs["other"]))
     headings = {
         "method": "Method",
         "other": "Against",

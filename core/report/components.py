@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from ..files import PathLike
 from ..palette import BLUE, GREY, ORANGE
 from . import page
+from .exhibits import Target
 from .figures import heat_map, new_axes, picture
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _MOST_SHOWN = 15
 
 
-def write_components_report(path: PathLike, fit: Components) -> None:
+def write_components_report(target: Target, fit: Components) -> None:
     bands, shown = [band.name for band in fit.bands], min(fit.kept, _MOST_SHOWN)
     variance = pd.DataFrame(
         {
@@ -28,8 +28,8 @@ def write_components_report(path: PathLike, fit: Components) -> None:
         }
     )[:_MOST_SHOWN]
     loadings, correlations = (
-        heat_map(pd.DataFrame(values[:shown].T, bands, fit.names[:shown]))
-        for values in (fit.loadings, fit.correlations)
+        heat_map(pd.DataFrame(values[:shown].T, bands, fit.names[:shown]), name=name)
+        for name, values in (("loadings", fit.loadings), ("correlations", fit.correlations))
     )
     inputs = {
         "Band": bands,
@@ -40,7 +40,7 @@ def write_components_report(path: PathLike, fit: Components) -> None:
         "The first component holds" if fit.kept == 1 else f"The first {fit.kept} components hold"
     )
     page.write_page(
-        path,
+        target,
         "Principal components",
         page.conclusion(
             f"{subject} {fit.explained[fit.kept - 1]:.1%} of the variance of {len(bands)} bands."
@@ -70,7 +70,7 @@ def write_components_report(path: PathLike, fit: Components) -> None:
                     "Bands": "standardised" if fit.standardised else "centred, in their own units",
                 }
             ),
-            page.table(pd.DataFrame(inputs)),
+            page.table(pd.DataFrame(inputs), name="bands"),
         ),
     )
 

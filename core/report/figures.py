@@ -7,20 +7,27 @@ import io
 import math
 import threading
 from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from ..arrays import Floats
+from ..execution.runtime import check_cancelled
 from ..palette import BLUE, GREY, RED
-from .page import Html, tag
+from . import exhibits
+from .labels import Label
+from .page import Html, as_data, tag
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_DOTS_PER_INCH = 130
+_SCREEN_DPI = 130
+_PRINT_DPI = 300
 _PIXELS_PER_INCH = 96
 _MOST_POINTS = 5000
 _LONGEST_LABEL = 34
@@ -36,19 +43,30 @@ def new_axes(width: float = 4.8, height: float = 3.6, x: str = "", y: str = "") 
     return axes
 
 
-def picture(axes: Any, caption: str) -> Html:
+def picture(axes: Any, caption: str, name: str = "") -> Html:
+    """The figure that holds these axes. Its files take `name`, or else its section's title."""
     figure = axes.figure
     image = io.BytesIO()
     with _drawing:
         # A name with dollar signs is a name, not mathematics.
         for text in figure.findobj(Text):
             text.set_parse_math(False)
-        figure.savefig(image, format="png", dpi=_DOTS_PER_INCH, pil_kwargs={"compress_level": 3})
+        figure.savefig(image, format="png", dpi=_SCREEN_DPI, pil_kwargs={"compress_level": 3})
     source = "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
     width = round(figure.get_figwidth() * _PIXELS_PER_INCH)
-    return tag(
+    shown = tag(
         "figure", tag("img", src=source, alt=caption, width=width), tag("figcaption", caption)
     )
+    return shown.showing(exhibits.Figure(name, caption, partial(_print, figure)))
+
+
+def _print(figure: Figure, stem: Path) -> None:
+    check_cancelled()
+    # Text stays text, so that it can be edited. matplotlib has only a global setting for that.
+    with _drawing, rc_context({"svg.fonttype": "none", "svg.hashsalt": "standwise"}):
+        figure.set_layout_engine(None)  # the page's picture has laid it out
+        figure.savefig(stem.with_suffix(".svg"), dpi=_PRINT_DPI, metadata={"Date": None})
+        figure.savefig(stem.with_suffix(".png"), dpi=_PRINT_DPI, pil_kwargs={"compress_level": 3})
 
 
 def short(name: str) -> str:
@@ -70,22 +88,24 @@ def scatter(axes: Any, x: Floats, y: Floats) -> None:
     axes.plot(x[::step], y[::step], "o", color=BLUE, markersize=size, alpha=0.55, markeredgewidth=0)
 
 
-def observed_against_predicted(observed: Floats, predicted: Floats, response: str) -> Html:
-    axes = new_axes(4.8, 4.2, f"Predicted {response} (held out)", f"Observed {response}")
+def observed_against_predicted(observed: Floats, predicted: Floats, label: Label) -> Html:
+    axes = new_axes(4.8, 4.2, label.axis("predicted"), label.axis("observed"))
     ends = [np.nanmin([observed, predicted]), np.nanmax([observed, predicted])]
     axes.plot(ends, ends, color=GREY, linewidth=1)
     scatter(axes, predicted, observed)
-    return picture(axes, "Each point is a plot, predicted by a model that had not seen it.")
+    caption = "Each point is a plot, predicted by a model that had not seen it."
+    return picture(axes, caption, "observed_predicted")
 
 
-def heat_map(frame: pd.DataFrame, largest: float = 1.0, form: str = ".2f") -> Html:
+def heat_map(frame: pd.DataFrame, largest: float = 1.0, form: str = ".2f", name: str = "") -> Html:
     """Shaded cells, blue above zero and red below. With no `form`, values show on hovering."""
-    head = tag("tr", tag("th"), *(tag("th", tag("span", name)) for name in frame.columns))
+    head = tag("tr", tag("th"), *(tag("th", tag("span", column)) for column in frame.columns))
     rows = (
-        tag("tr", tag("th", name), _shaded(values, largest, form))
-        for name, values in zip(frame.index, frame.to_numpy(dtype=float).tolist(), strict=True)
+        tag("tr", tag("th", row), _shaded(values, largest, form))
+        for row, values in zip(frame.index, frame.to_numpy(dtype=float).tolist(), strict=True)
     )
-    return tag("div", tag("table", head, *rows, class_="heat"), class_="scroll")
+    data = as_data(frame.reset_index(names=frame.index.name or "Name", allow_duplicates=True), name)
+    return tag("div", tag("table", head, *rows, class_="heat"), class_="scroll").showing(data)
 
 
 def _shaded(values: Sequence[float], largest: float, form: str) -> Html:

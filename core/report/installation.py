@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ..files import PathLike
 from . import page
+from .exhibits import Target
 
 
 def write_installation_report(
-    path: PathLike, verdict: str, command: str, versions: Mapping[str, str]
+    target: Target, verdict: str, command: str, versions: Mapping[str, str]
 ) -> None:
     page.write_page(
-        path,
+        target,
         "Standwise installation",
         page.conclusion(verdict),
         *([page.code(command)] if command else []),

@@ -6,6 +6,7 @@ from ..palette import BLUE, GREY
 from ..validation.diagnostics import STACK_LAYER, Diagnostics, FTest
 from . import page
 from .figures import new_axes, picture, scatter
+from .labels import Label
 from .page import Html
 
 _SIGNIFICANT = 0.05
@@ -22,14 +23,14 @@ _HEADINGS = {
 }
 
 
-def linear_sections(found: Diagnostics | None, response: str) -> Html:
+def linear_sections(found: Diagnostics | None, label: Label) -> Html:
     """The sections for the result of `diagnose`; nothing for a model that is not linear."""
     if found is None:
         return Html()
-    return page.join([_equation(found, response), _residuals(found, response)])
+    return page.join([_equation(found, label), _residuals(found, label)])
 
 
-def _equation(found: Diagnostics, response: str) -> Html:
+def _equation(found: Diagnostics, label: Label) -> Html:
     shown = [column for column in _HEADINGS if column in found.coefficients]
     formats = {"Coefficient": ".6g", "t": ".2f", "p": ".2g", "Standardised": ".3f", "VIF": ",.1f"}
     if found.overall:
@@ -41,9 +42,11 @@ def _equation(found: Diagnostics, response: str) -> Html:
         caveat = "There are no t-tests: they need a least-squares fit with plots to spare."
     return page.section(
         "Equation",
-        page.table(found.coefficients[shown].rename(columns=_HEADINGS), formats),
+        page.table(
+            found.coefficients[shown].rename(columns=_HEADINGS), formats, name="coefficients"
+        ),
         page.note(
-            f"A coefficient is the change in {response} for one unit of the predictor; a "
+            f"A coefficient is the change in {label} for one unit of the predictor; a "
             "standardised one counts both in standard deviations. With a variance inflation "
             f"factor (VIF) above 10, a coefficient means little on its own. {caveat}"
         ),
@@ -64,12 +67,12 @@ def _equation(found: Diagnostics, response: str) -> Html:
     )
 
 
-def _residuals(found: Diagnostics, response: str) -> Html:
+def _residuals(found: Diagnostics, label: Label) -> Html:
     return page.section(
         "Residuals of the fit",
         page.paragraph(_equal_variance(found.breusch_pagan)),
         page.side_by_side(
-            _against_fitted(found, response), _histogram(found), _probability_plot(found)
+            _against_fitted(found, label), _histogram(found), _probability_plot(found)
         ),
         page.note(
             "These are the plots that the model was fitted to, so they flatter its accuracy."
@@ -96,11 +99,15 @@ def _describe(test: FTest) -> str:
     return f"F({test.predictors}, {test.freedom}) = {page.number(test.statistic)}, {p}"
 
 
-def _against_fitted(found: Diagnostics, response: str) -> Html:
-    axes = new_axes(3.2, 3.0, f"Fitted {response}", "Residual")
+def _against_fitted(found: Diagnostics, label: Label) -> Html:
+    axes = new_axes(3.2, 3.0, label.axis("fitted"), label.of("Residual"))
     axes.axhline(0, color=GREY, linewidth=1)
     scatter(axes, found.fitted, found.residuals)
-    return picture(axes, "A funnel means unequal variance, and a bend that a line is too simple.")
+    return picture(
+        axes,
+        "A funnel means unequal variance, and a bend that a line is too simple.",
+        "fit_residuals",
+    )
 
 
 def _histogram(found: Diagnostics) -> Html:
@@ -108,11 +115,13 @@ def _histogram(found: Diagnostics) -> Html:
     axes = new_axes(3.2, 3.0, "Residual", "Plots")
     axes.stairs(counts, edges, fill=True, color=BLUE, alpha=0.55)
     axes.plot((edges[:-1] + edges[1:]) / 2, normal, color=GREY)
-    return picture(axes, "The line shows a normal distribution with the same spread.")
+    return picture(
+        axes, "The line shows a normal distribution with the same spread.", "fit_histogram"
+    )
 
 
 def _probability_plot(found: Diagnostics) -> Html:
     axes = new_axes(3.2, 3.0, "Observed cumulative probability", "Normal cumulative probability")
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=1)
     scatter(axes, *found.normal_probabilities())
-    return picture(axes, "P-P plot: normal residuals lie along the line.")
+    return picture(axes, "P-P plot: normal residuals lie along the line.", "fit_pp")

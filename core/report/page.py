@@ -1,10 +1,15 @@
-"""A self-contained HTML page, built from blocks. Text is always escaped; only `Html` is markup."""
+"""A report, built from blocks. Text is always escaped; only `Html` is markup.
+
+A block keeps the tables, figures and references that it shows, so the page and the files for print
+come from the same data.
+"""
 
 from __future__ import annotations
 
 import html
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from numbers import Integral, Real
 from pathlib import Path
@@ -12,14 +17,23 @@ from typing import TYPE_CHECKING
 
 from ..environment.version import own_version
 from ..execution.runtime import Journal, current_journal
-from ..files import PathLike, staged
+from ..files import staged
+from .exhibits import Destination, Exhibit, Table, Target, write_exhibits
+from .references import Reference
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 class Html(str):
-    """Markup that is safe to put in a page."""
+    """Markup that is safe to put in a page, with the data that it shows."""
+
+    exhibits: tuple[Exhibit, ...] = ()
+
+    def showing(self, *exhibits: Exhibit) -> Html:
+        block = Html(self)
+        block.exhibits = exhibits
+        return block
 
 
 def tag(name: str, /, *content: object, **attributes: object) -> Html:
@@ -29,11 +43,13 @@ def tag(name: str, /, *content: object, **attributes: object) -> Html:
     '<p class="note">a &lt; b</p>'
     """
     pairs = "".join(f' {k.rstrip("_")}="{html.escape(str(v))}"' for k, v in attributes.items())
-    return Html(f"<{name}{pairs}>{join(content)}</{name}>")
+    inside = join(content)
+    return Html(f"<{name}{pairs}>{inside}</{name}>").showing(*inside.exhibits)
 
 
 def join(blocks: Iterable[object]) -> Html:
-    return Html("".join(b if isinstance(b, Html) else html.escape(str(b)) for b in blocks))
+    parts = [b if isinstance(b, Html) else Html(html.escape(str(b))) for b in blocks]
+    return Html("".join(parts)).showing(*(each for part in parts for each in part.exhibits))
 
 
 def number(value: object, digits: int = 3) -> str:
@@ -72,7 +88,7 @@ def headline_figures(figures: Mapping[str, str]) -> Html:
 
 
 def section(title: str, *blocks: object) -> Html:
-    return tag("section", tag("h2", title), *blocks)
+    return tag("section", tag("h2", title), _under(title, blocks))
 
 
 def notes_section(title: str, notes: Sequence[str]) -> Html:
@@ -82,7 +98,7 @@ def notes_section(title: str, notes: Sequence[str]) -> Html:
 
 def folded_section(title: str, *blocks: object) -> Html:
     """Detail that opens on a click."""
-    return tag("details", tag("summary", title), *blocks)
+    return tag("details", tag("summary", title), _under(title, blocks))
 
 
 def side_by_side(*blocks: Html) -> Html:
@@ -97,59 +113,121 @@ def code(text: str) -> Html:
     return tag("pre", text)
 
 
-def facts(pairs: Mapping[str, object]) -> Html:
+def cite(*works: Reference) -> Html:
+    """A citation in brackets, with a space before it. The page lists the works at its end."""
+    text = f" ({'; '.join(work.in_text for work in works)})" if works else ""
+    return join([text]).showing(*works)
+
+
+def facts(pairs: Mapping[str, object], name: str = "") -> Html:
     """Names and values, such as the settings of a run."""
-    rows = (tag("tr", tag("th", name), tag("td", value)) for name, value in pairs.items())
-    return tag("table", *rows, class_="facts")
+    rows = (tag("tr", tag("th", key), tag("td", value)) for key, value in pairs.items())
+    data = Table(name, "", ("Name", "Value"), list(pairs.items()))
+    return tag("table", *rows, class_="facts").showing(data)
 
 
 def table(
-    frame: pd.DataFrame, formats: Mapping[str, str] | None = None, highlight: int | None = None
+    frame: pd.DataFrame,
+    formats: Mapping[str, str] | None = None,
+    highlight: int | None = None,
+    *,
+    name: str = "",
+    bars: Sequence[str] = (),
+    data: pd.DataFrame | None = None,
 ) -> Html:
-    """Columns under their own names. `formats` gives some a format such as ".2f"."""
+    """Columns under their own names.
+
+    Parameters
+    ----------
+    frame : DataFrame
+    formats : mapping, optional
+        For some columns, a format such as ".2f".
+    highlight : int, optional
+        The row to mark.
+    name : str
+        Of its file. By default, the title of its section.
+    bars : sequence of str
+        Columns whose values are also drawn as bars.
+    data : DataFrame, optional
+        For the file, where `frame` is only a part, or has numbers put into words.
+    """
     formats = formats or {}
     aligns = ["number" if dtype.kind in "iuf" else "text" for dtype in frame.dtypes]
-    head = (tag("th", name, class_=align) for name, align in zip(frame, aligns, strict=True))
-    cells = frame.astype(object).where(frame.notna(), "").to_numpy()
+    head = (tag("th", column, class_=align) for column, align in zip(frame, aligns, strict=True))
+    longest = {
+        column: max((v for v in frame[column] if 0 < v < math.inf), default=1) for column in bars
+    }
     rows = [
         tag(
             "tr",
             *(
-                tag("td", _cell(value, formats.get(name)), class_=align)
-                for value, name, align in zip(values, frame, aligns, strict=True)
+                tag("td", _cell(value, formats.get(column), longest.get(column)), class_=align)
+                for value, column, align in zip(values, frame, aligns, strict=True)
             ),
             class_="best" if row == highlight else "",
         )
-        for row, values in enumerate(cells)
+        for row, values in enumerate(_rows(frame))
     ]
-    return tag("div", tag("table", tag("tr", *head), *rows), class_="scroll")
+    shown = tag("div", tag("table", tag("tr", *head), *rows), class_="scroll")
+    return shown.showing(as_data(frame if data is None else data, name))
 
 
-def write_page(path: PathLike, title: str, *blocks: object, journal: Journal | None = None) -> None:
+def as_data(frame: pd.DataFrame, name: str = "") -> Table:
+    return Table(name, "", list(frame), _rows(frame))
+
+
+def write_page(target: Target, title: str, *blocks: object, journal: Journal | None = None) -> None:
     """The first block is the conclusion. The run's warnings follow it, and its settings come last.
 
     The `journal` is by default that of the current run.
     """
-    journal = journal or current_journal()
+    journal, destination = journal or current_journal(), Destination.of(target)
     style = Html(Path(__file__).with_name("page.css").read_text(encoding="utf-8"))
     head = tag("head", Html('<meta charset="utf-8">'), tag("title", title), tag("style", style))
     warnings = tag("div", tag("b", "Warnings"), bullets(journal.warnings), class_="warnings")
+    warnings = warnings.showing(Table("warnings", "", ["Warning"], list(zip(journal.warnings))))
+    content = _under(title, [*blocks[:1], warnings if journal.warnings else "", *blocks[1:]])
+    cited = {work.in_full for work in content.exhibits if isinstance(work, Reference)}
     body = tag(
         "body",
         tag("h1", title),
-        *blocks[:1],
-        warnings if journal.warnings else "",
-        *blocks[1:],
+        content,
+        folded_section("References", bullets(sorted(cited))) if cited else "",
         folded_section("Inputs and settings", facts(journal.settings)) if journal.settings else "",
         tag("footer", f"Made with Standwise {own_version()} on {date.today().isoformat()}"),
     )
-    with staged(path) as draft:
-        draft.write_text(f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}", encoding="utf-8")
+    if destination.figures:
+        write_exhibits(destination.figures, body.exhibits)
+    if destination.page:
+        with staged(destination.page) as draft:
+            text = f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}"
+            draft.write_text(text, encoding="utf-8")
 
 
-def _cell(value: object, form: str | None) -> object:
+def _under(title: str, blocks: Iterable[object]) -> Html:
+    """A table or figure that lacks a name or a caption takes the title."""
+    inside = join(blocks)
+    return inside.showing(
+        *(
+            each
+            if isinstance(each, Reference)
+            else replace(each, name=each.name or title, caption=each.caption or title)
+            for each in inside.exhibits
+        )
+    )
+
+
+def _rows(frame: pd.DataFrame) -> list[list[object]]:
+    return frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+
+
+def _cell(value: object, form: str | None, longest_bar: float | None) -> object:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    if isinstance(value, Real):
-        return format(value, form) if form else number(value)
-    return value
+    if not isinstance(value, Real):
+        return "" if value is None else value
+    text = format(value, form) if form else number(value)
+    if longest_bar is None:
+        return text
+    length = min(max(float(value) / longest_bar, 0), 1)
+    return tag("div", text, class_="bar", style=f"background-size:{length:.0%} 100%")

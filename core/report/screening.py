@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap
 
-from ..files import PathLike
 from ..linear.collinearity import MODERATE_CONDITION, SEVERE_CONDITION, Collinearity
 from ..linear.overview import Overview
 from ..linear.screening import Verdict
 from ..names import listing
 from ..palette import BLUE, RED
 from . import page
+from .exhibits import Target
 from .figures import heat_map, new_axes, picture, short
+from .labels import Label, response_label
 from .page import Html
 
 _MOST_IN_HEAT_MAP = 50
@@ -32,11 +33,12 @@ _HEADINGS = {
 _FORMATS = {"r": ".3f", "p": ".2g", "VIF among all": ",.1f", "VIF among kept": ",.1f"}
 
 
-def write_screening_report(path: PathLike, found: Overview) -> None:
+def write_screening_report(target: Target, found: Overview) -> None:
+    label = response_label(target, found.table.response, found.table.y.mean())
     page.write_page(
-        path,
-        f"Predictors screened for {found.table.response}",
-        _conclusion(found),
+        target,
+        f"Predictors screened for {label}",
+        _conclusion(found, label),
         page.headline_figures(
             {
                 "plots": page.number(len(found.table.y)),
@@ -52,16 +54,16 @@ def write_screening_report(path: PathLike, found: Overview) -> None:
             "they must when there are no more plots than predictors."
         ),
         page.notes_section("Notes on the table", found.combinations),
-        _predictors(found),
+        _predictors(found, label),
         _correlations(found),
         _components(found),
     )
 
 
-def _conclusion(found: Overview) -> Html:
+def _conclusion(found: Overview, label: Label) -> Html:
     max_p, max_correlation, max_vif = found.limits
     causes = {
-        Verdict.WEAK: f"for a weak correlation with {found.table.response} (p > {max_p:g})",
+        Verdict.WEAK: f"for a weak correlation with {label} (p > {max_p:g})",
         Verdict.REDUNDANT: f"for repeating a stronger predictor (|r| > {max_correlation:g})",
         Verdict.INFLATED: f"for a variance inflation factor above {max_vif:g}",
     }
@@ -80,7 +82,7 @@ def _condition(found: Collinearity) -> str:
     return "infinite" if math.isinf(found.condition_number) else page.number(found.condition_number)
 
 
-def _predictors(found: Overview) -> Html:
+def _predictors(found: Overview, label: Label) -> Html:
     rows = found.rows()
     kept = rows.pop("kept")
     rows = rows.rename(columns=_HEADINGS)
@@ -92,7 +94,7 @@ def _predictors(found: Overview) -> Html:
                 "Kept",
                 page.table(rows[kept].drop(columns="Dropped as"), _FORMATS),
                 page.note(
-                    f"r is Pearson's correlation with {found.table.response}; it can miss a curved "
+                    f"r is Pearson's correlation with {label}; it can miss a curved "
                     "relation. A variance inflation factor (VIF) above 10 means that the other "
                     "predictors explain over 90% of this one, and a blank that they explain it all."
                 ),
@@ -144,5 +146,7 @@ def _components(found: Overview) -> Html:
             + (f"{needed} components." if needed > 1 else "component.")
         ),
         page.table(pd.DataFrame(summary), {"Share": ".1%", "Cumulative": ".1%"}),
-        page.folded_section("All loadings of these components", heat_map(loadings)),
+        page.folded_section(
+            "All loadings of these components", heat_map(loadings, name="loadings")
+        ),
     )

@@ -10,7 +10,6 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from ..arrays import Floats
-from ..files import PathLike
 from ..names import listing
 from ..palette import BLUE, GREEN, GREY, ORANGE, RED
 from ..selection.base import Curve, Selector, Shadows
@@ -18,7 +17,9 @@ from ..selection.catalog import SELECTORS
 from ..tables.plot_table import PlotTable
 from ..validation.method import Method
 from . import page
+from .exhibits import Target
 from .figures import label_rows, new_axes, picture
+from .labels import response_label
 from .methods import method_settings
 from .page import Html
 
@@ -29,9 +30,10 @@ _HEADINGS = {"predictor": "Predictor", "importance": "Importance", "coefficient"
 
 
 def write_selection_report(
-    path: PathLike, table: PlotTable, method: Method, selector: Selector, rows: pd.DataFrame
+    target: Target, table: PlotTable, method: Method, selector: Selector, rows: pd.DataFrame
 ) -> None:
     """`rows` is the selector's `selection_table`."""
+    label = response_label(target, table.response, table.y.mean())
     about = SELECTORS[method.selector]
     selected = rows["selected"]
     chosen, others = (
@@ -46,8 +48,8 @@ def write_selection_report(
         **method_settings([method], learners=about.uses_learner),
     }
     page.write_page(
-        path,
-        f"Predictors selected for {table.response}",
+        target,
+        f"Predictors selected for {label}",
         page.conclusion(
             f"{about.title} chose {len(chosen)} of {len(rows)} predictors: "
             f"{listing(chosen['Predictor'])}.",
@@ -58,7 +60,7 @@ def write_selection_report(
         page.section(
             "Selected",
             page.table(chosen, {"r": ".2f"}),
-            page.note(f"r is Pearson's correlation with {table.response}."),
+            page.note(f"r is Pearson's correlation with {label}."),
         ),
         page.section("How they were chosen", figures) if figures else "",
         page.folded_section("Not selected", page.table(others, {"r": ".2f"}))
@@ -90,7 +92,9 @@ def _importance(importances: Floats, selected: list[int], names: Sequence[str]) 
     colours = [BLUE if column in selected else GREY for column in shown]
     axes.barh(range(len(shown)), importances[shown], color=colours)
     label_rows(axes, [names[column] for column in shown])
-    return picture(axes, f"Selected predictors are blue.{_cut(len(shown), len(names))}")
+    return picture(
+        axes, f"Selected predictors are blue.{_cut(len(shown), len(names))}", "importance"
+    )
 
 
 def _shadows(shadows: Shadows, importances: Floats, names: Sequence[str]) -> Html:
@@ -111,6 +115,7 @@ def _shadows(shadows: Shadows, importances: Floats, names: Sequence[str]) -> Htm
         axes,
         "A tick for each run. Shadows are shuffled copies of the predictors; the dashed line is "
         f"the median of the best shadow.{_cut(len(shown), len(names))}",
+        "importance",
     )
 
 
@@ -121,9 +126,9 @@ def _curve(curve: Curve) -> Html:
     if np.asarray(curve.x).dtype.kind in "iu":
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
     if curve.chosen_x is None:
-        return picture(axes, f"{curve.title}.")
+        return picture(axes, f"{curve.title}.", curve.title)
     axes.axvline(curve.chosen_x, color=GREY, linestyle="--", linewidth=1)
-    return picture(axes, f"{curve.title}. The dashed line marks the choice.")
+    return picture(axes, f"{curve.title}. The dashed line marks the choice.", curve.title)
 
 
 def _cut(shown: int, total: int) -> str:

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ..files import PathLike
 from ..learners.catalog import LEARNERS
 from ..mapping.catalog import COVERAGE
 from ..names import listing
 from ..palette import BLUE, GREY
 from . import page
+from .exhibits import Target
 from .figures import new_axes, observed_against_predicted, picture, scatter
+from .labels import Label, response_label
 from .linear import linear_sections
 from .methods import method_glossary, method_settings
 from .page import Html, number
@@ -28,39 +29,40 @@ _SCORE_HEADINGS = ["R²", "RMSE", "RMSE %", "MAE", "Bias"]
 
 
 def write_training_report(
-    path: PathLike,
+    target: Target,
     training: Training,
     optimistic: Scores | None = None,
     diagnostics: Diagnostics | None = None,
 ) -> None:
+    label = response_label(target, training.model.response, training.table.y.mean())
     page.write_page(
-        path,
-        f"Model of {training.model.response}",
-        page.conclusion(*verdict(training)),
+        target,
+        f"Model of {label}",
+        page.conclusion(*verdict(training, label)),
         page.headline_figures(headlines(training)),
-        accuracy_section(training, optimistic),
-        predictors_section(training),
-        linear_sections(diagnostics, training.model.response),
+        accuracy_section(training, label, optimistic),
+        predictors_section(training, label),
+        linear_sections(diagnostics, label),
         settings_section(training),
         journal=training.table.journal,
     )
 
 
-def verdict(training: Training) -> list[str]:
+def verdict(training: Training, label: Label) -> list[str]:
     """The sentences of the conclusion."""
     model, scores = training.model, training.scores
     share = "" if np.isnan(scores.rrmse) else f", or {scores.rrmse:.0f}% of the mean"
-    error = f"Its typical error (RMSE) is {number(scores.rmse)}{share}."
+    error = f"Its typical error (RMSE) is {label.amount(scores.rmse)}{share}."
     if np.isnan(scores.r2):
         finding = f"Too few plots were tested to say how much the model explains. {error}"
     elif scores.r2 > 0:
         finding = (
             f"At plots that it has not seen, the model explains {scores.r2:.0%} of the variation "
-            f"in {model.response}. {error}"
+            f"in {label}. {error}"
         )
     else:
         finding = (
-            f"At plots that it has not seen, the model predicts {model.response} no better than "
+            f"At plots that it has not seen, the model predicts {label} no better than "
             f"their mean does, so its map would tell nothing. {error}"
         )
     return [
@@ -82,7 +84,7 @@ def headlines(training: Training) -> dict[str, str]:
     return {label: value for label, value in figures.items() if value}
 
 
-def accuracy_section(training: Training, optimistic: Scores | None = None) -> Html:
+def accuracy_section(training: Training, label: Label, optimistic: Scores | None = None) -> Html:
     rows = {"Held out: the one to report": training.scores}
     caveat = (
         f"From {training.plan.description}. Selection, scaling and tuning were repeated inside "
@@ -102,25 +104,27 @@ def accuracy_section(training: Training, optimistic: Scores | None = None) -> Ht
         page.table(scores, {"R²": ".3f", "RMSE %": ".1f", "Bias": ".2g"}, highlight=0),
         page.note(" ".join([caveat, *training.plan.notes])),
         page.side_by_side(
-            observed_against_predicted(table.y, training.predictions[0], table.response),
-            _interval_figure(training),
+            observed_against_predicted(table.y, training.predictions[0], label),
+            _interval_figure(training, label),
         ),
     )
 
 
-def _interval_figure(training: Training) -> Html:
+def _interval_figure(training: Training, label: Label) -> Html:
     model, predicted = training.model, training.predictions[0]
     levels = np.linspace(np.nanmin(predicted), np.nanmax(predicted), 200)
     lower, upper = model.interval(levels, COVERAGE)
-    axes = new_axes(4.8, 4.2, f"Predicted {model.response} (held out)", "Observed − predicted")
+    axes = new_axes(4.8, 4.2, label.axis("predicted"), label.of("Observed − predicted"))
     axes.fill_between(levels, lower - levels, upper - levels, color=BLUE, alpha=0.13, linewidth=0)
     axes.axhline(0, color=GREY, linewidth=1)
     scatter(axes, predicted, training.table.y - predicted)
     reached = min(COVERAGE, model.errors.highest_coverage)
-    return picture(axes, f"The band is the {reached:.0%} prediction interval that the map gets.")
+    return picture(
+        axes, f"The band is the {reached:.0%} prediction interval that the map gets.", "residuals"
+    )
 
 
-def predictors_section(training: Training) -> Html:
+def predictors_section(training: Training, label: Label) -> Html:
     model, names = training.model, np.array(training.table.names)
     frequencies, selected = training.frequencies, list(map(training.table.names.index, model.names))
     used = pd.DataFrame(
@@ -141,7 +145,7 @@ def predictors_section(training: Training) -> Html:
         "Predictors",
         page.table(used, {"Chosen in": ".0%"}),
         page.note(
-            f"Influence is the typical change in predicted {model.response} when the predictor is "
+            f"Influence is the typical change in predicted {label} when the predictor is "
             "shuffled among the plots. 'Chosen in' is the share of the training folds that "
             "selected it. Beyond the lowest and highest values at the plots, the map extrapolates."
         ),
@@ -168,4 +172,4 @@ def settings_section(training: Training) -> Html:
         for note, count in training.held_out.notes.items()
         if note not in notes
     ]
-    return page.section("Settings and notes", page.facts(facts), page.bullets(notes))
+    return page.section("Settings and notes", page.facts(facts, "settings"), page.bullets(notes))

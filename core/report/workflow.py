@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap
 
-from ..files import PathLike
 from ..learners.catalog import LEARNERS
 from ..palette import RAMPS
 from ..predictors.node import lineage
 from ..selection.catalog import SELECTORS
 from ..validation.method import Method
 from . import page
-from .area import area_conclusion, area_headlines, area_sections
+from .area import area_conclusion, area_headlines, area_label, area_sections
+from .exhibits import Target
 from .figures import new_axes, picture
+from .labels import Label
 from .page import Html, number
 from .training import accuracy_section, headlines, predictors_section, settings_section, verdict
 
@@ -32,33 +33,34 @@ _FAMILIES = {
 }
 
 
-def write_map_report(path: PathLike, result: BiomassMap) -> None:
+def write_map_report(target: Target, result: BiomassMap) -> None:
     training, estimates = result.training, result.estimates
+    label = area_label(target, estimates)
     accuracy = dict(list(headlines(training).items())[:2])
     page.write_page(
-        path,
-        f"Map of {training.model.response}",
-        page.conclusion(*area_conclusion(estimates), verdict(training)[0]),
+        target,
+        f"Map of {label}",
+        page.conclusion(*area_conclusion(estimates, label), verdict(training, label)[0]),
         page.headline_figures(area_headlines(estimates) | accuracy),
-        _map(result),
-        *area_sections(estimates),
-        accuracy_section(training),
+        _map(result, label),
+        *area_sections(estimates, label),
+        accuracy_section(training, label),
         _methods_compared(result),
-        page.section("Methods, for a paper", page.paragraph(methods_paragraph(result))),
-        predictors_section(training),
+        page.section("Methods, for a paper", page.paragraph(methods_paragraph(result, label))),
+        predictors_section(training, label),
         settings_section(training),
         journal=estimates.journal,
     )
 
 
-def methods_paragraph(result: BiomassMap) -> str:
+def methods_paragraph(result: BiomassMap, label: Label) -> str:
     training, estimates = result.training, result.estimates
-    response, scores = training.model.response, training.scores
+    scores = training.scores
     rasters = ", ".join(source.name for source in result.predictors.sources)
     tried = "; ".join(_in_words(each.method) for each in result.comparison.results)
     chosen = _in_words(training.held_out.method)
     return (
-        f"We mapped {response} at {result.summary.grid.cell_size:.3g} m resolution with Standwise. "
+        f"We mapped {label} at {result.summary.grid.cell_size:.3g} m resolution with Standwise. "
         f"From {rasters} we derived {len(result.predictors.names)} candidate predictors "
         f"({_families(result)}) and sampled them at {len(training.table.y):,} field plots. We "
         f"compared {len(result.comparison.results)} methods ({tried}) by "
@@ -98,8 +100,8 @@ def _families(result: BiomassMap) -> str:
     return ", ".join(["bands", *(words for kind, words in _FAMILIES.items() if kind in kinds)])
 
 
-def _map(result: BiomassMap) -> Html:
-    shown, response = result.preview, result.training.model.response
+def _map(result: BiomassMap, label: Label) -> Html:
+    shown = result.preview
     axes = new_axes(8, float(np.clip(6.6 * shown.height / shown.width, 2, 7)) + 0.5, "km", "km")
     ramp = LinearSegmentedColormap.from_list("biomass", RAMPS["biomass"]).with_extremes(
         bad="#e4e6e8"
@@ -108,12 +110,14 @@ def _map(result: BiomassMap) -> Html:
     low, high = np.percentile(known, [1, 99]) if known.size else (0, 1)
     extent = 0, shown.width / 1000, 0, shown.height / 1000
     image = axes.imshow(shown.values, ramp, vmin=low, vmax=high, extent=extent)
-    label = result.estimates.unit.label(response)
-    axes.figure.colorbar(image, cax=axes.inset_axes([1.03, 0, 0.03, 1]), label=label, extend="both")
+    axes.figure.colorbar(
+        image, cax=axes.inset_axes([1.03, 0, 0.03, 1]), label=label.axis(), extend="both"
+    )
     return picture(
         axes,
         f"North is up, and grey is not mapped. About {result.summary.outside:.0%} of the map is "
         "outside the area of applicability: unlike any plot, so the accuracy does not hold there.",
+        "map",
     )
 
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from ..files import PathLike, staged
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # Columns that a format holds, beside a GeoPackage's key and geometry.
 MAX_GEOPACKAGE_COLUMNS = 1_998
@@ -20,12 +22,13 @@ _FORMULA = re.compile(r"\s*(?![-+]?[\d.,\s]*([eE][-+]?\d+)?$)[-+=@]")
 def escape_formulas(table: pd.DataFrame) -> pd.DataFrame:
     """The table with an apostrophe before each name or cell that would run as a formula.
 
+    >>> import pandas as pd
     >>> escape_formulas(pd.DataFrame({"zone": ["=1+1", "-2.5", "north"]}))["zone"].tolist()
     ["'=1+1", '-2.5', 'north']
     """
-    table = table.rename(columns=_escaped)
+    table = table.rename(columns=as_text)
     for name in table.select_dtypes(exclude=["number", "bool"]):
-        table[name] = table[name].map(_escaped)
+        table[name] = table[name].map(as_text)
     return table
 
 
@@ -43,5 +46,6 @@ def as_typed(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text
 
 
-def _escaped(cell: object) -> object:
+def as_text(cell: object) -> object:
+    """The cell, with an apostrophe if it would run as a formula."""
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

@@ -6,6 +6,7 @@ from linear_data import simulate
 from osgeo import gdal
 from qgis.core import QgsRasterLayer
 
+from standwise.core.report.labels import Label
 from standwise.core.report.linear import linear_sections
 from standwise.core.tables.plot_table import PlotTable
 from standwise.core.validation.diagnostics import STACK_LAYER, diagnose
@@ -36,7 +37,7 @@ def test_the_raster_calculator_reproduces_the_predictions(provider, tmp_path, fl
     model = Method("all", "linear").fit(X, y)
     found = diagnose(PlotTable(X, y, NAMES, "agb", np.arange(50)), model)
     assert (model.predict(X) == 0).any() == floored
-    assert "2 * &lt;b&gt;@1" in linear_sections(found, "agb")
+    assert "2 * &lt;b&gt;@1" in linear_sections(found, Label("agb"))
 
     singles = [
         layer(tmp_path / f"{column}.tif", [X[:, column]], name.replace('"', "_"))

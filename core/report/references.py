@@ -1,0 +1,61 @@
+"""The works that reports cite."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from ..environment.version import own_version
+
+
+@dataclass(frozen=True)
+class Reference:
+    """An article, if it has a volume, or else a book or a program."""
+
+    authors: str  # "Family, I.", with " and " between
+    year: int | None
+    title: str
+    source: str  # the journal or the publisher
+    volume: str = ""
+    pages: str = ""
+
+    @property
+    def in_text(self) -> str:
+        """
+        >>> Reference("Nadeau, C. and Bengio, Y.", 2003, "", "").in_text
+        'Nadeau and Bengio 2003'
+        """
+        names = [author.partition(",")[0] for author in self.authors.split(" and ")]
+        who = " and ".join(names) if len(names) < 3 else f"{names[0]} et al."
+        return f"{who} {self.year or ''}".strip()
+
+    @property
+    def in_full(self) -> str:
+        place = f" {self.volume}, {self.pages}" if self.volume else ""
+        authors = self.authors.replace(" and ", "; ")
+        return f"{authors} ({self.year}). {self.title}. {self.source}{place}."
+
+    def bibtex(self) -> str:
+        first = unicodedata.normalize("NFKD", self.authors.partition(",")[0]).lower()
+        key = re.sub("[^a-z]", "", first) + str(self.year or "")
+        kind, source = (
+            (("article", "journal") if self.volume else ("book", "publisher"))
+            if self.year
+            else ("misc", "howpublished")
+        )
+        fields = {
+            "author": self.authors,
+            "title": f"{{{self.title}}}",
+            source: self.source,
+            "year": self.year,
+            "volume": self.volume,
+            "pages": self.pages.replace("–", "--"),
+        }
+        lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items() if value)
+        return f"@{kind}{{{key},\n{lines}}}\n".replace("&", r"\&")
+
+
+def own_reference() -> Reference:
+    title = f"Standwise {own_version()}: maps and estimates of forest biomass and volume"
+    return Reference("Standwise", None, title, "QGIS plugin")
