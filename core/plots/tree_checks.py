@@ -17,6 +17,8 @@ _MOST_SLENDER_MEDIAN, _MOST_SLENDER_TREE, _STOUT, _STUMPY = 2.2, 10.0, 0.35, 0.1
 _HUGE_CM = 150.0
 # A tree this tall has shown that it may be as thick as it likes.
 _GIANT_M = 45.0
+# Lower woodland, such as juniper, is both stout and dense.
+_SCRUB_M = 8.0
 # In m²/ha, without giants: of one plot, of the mean plot, and of the mean plot of stout trees.
 _DENSEST_PLOT, _DENSEST_MEAN, _DENSEST_IF_STOUT = 200.0, 120.0, 30.0
 _MOST_PER_HECTARE = 5_000
@@ -79,7 +81,7 @@ def check_stands(
         of_plots = np.bincount(visits, areas * ordinary)
         mean, whole = areas @ ordinary / len(largest), areas @ weights / len(largest)
         is_stout = _median(trees.heights / trees.diameters) < _STOUT
-        is_stout &= _median(trees.heights) < _GIANT_M
+        is_stout &= _SCRUB_M < _median(trees.heights) < _GIANT_M
         if mean > (_DENSEST_IF_STOUT if is_stout else _DENSEST_MEAN):
             raise InputError(
                 f"The mean basal area is {whole:,.0f} m²/ha, which no forest of such trees has. "

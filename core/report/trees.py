@@ -68,7 +68,7 @@ def _histogram(totals: PlotTotals) -> page.Html:
     values = totals.visits[totals.quantity].dropna()
     axes.hist(values, min(int(np.sqrt(len(values))) + 3, 40), color=BLUE, rwidth=0.9)
     axes.yaxis.get_major_locator().set_params(integer=True)
-    return picture(axes, "All measured plots" + ", at every census." * (len(totals.censuses) > 1))
+    return picture(axes, f"All measured plots{', at every census' * (len(totals.censuses) > 1)}.")
 
 
 def _summary(totals: PlotTotals) -> page.Html:

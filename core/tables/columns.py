@@ -99,8 +99,7 @@ def refuse_summary_row(table: pd.DataFrame) -> None:
     """Reading a file leaves out the totals that add up. Any other would pass for a plot or tree."""
     if (found := np.flatnonzero(summary_rows(table))).size:
         raise InputError(f"Row {listing(found + 1)} sums up other rows. Delete any totals.")
-    cells = table.iloc[:, :_LABEL_COLUMNS].to_numpy(dtype=object)
-    firsts = [next(filter(None, map(_label, row)), "") for row in cells]
+    firsts = _first_labels(table.iloc[:, :_LABEL_COLUMNS])
     totals = {label for label in set(firsts) if has_word(label, TOTAL_WORD)}
     if sum(label in totals for label in firsts) > len(firsts) / 2:
         return  # The data are called so.
@@ -111,6 +110,15 @@ def refuse_summary_row(table: pd.DataFrame) -> None:
                 f"Row {row} is labelled '{label}', so it seems to sum up the other rows. Delete "
                 "it, or change that label."
             )
+
+
+def _first_labels(table: pd.DataFrame) -> list[str]:
+    firsts = np.full(len(table), "", object)
+    for _, column in table.items():
+        blank = firsts == ""
+        found, cells = pd.factorize(column[blank])
+        firsts[blank] = np.array([*(_label(cell) or "" for cell in cells), ""], object)[found]
+    return firsts.tolist()
 
 
 def _words(name: str) -> list[str]:

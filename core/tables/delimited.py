@@ -6,6 +6,7 @@ import csv
 import io
 import re
 from collections import Counter
+from functools import lru_cache
 from itertools import groupby, islice, pairwise
 from pathlib import Path
 
@@ -22,6 +23,7 @@ _ENCODINGS += ["cp1252", "cp1251", "cp932", "cp949", "gb18030"]
 # Commas come last, since they are also decimal marks.
 _SEPARATORS = "\t;|,"
 _FIRST_LINES = 200
+_SHARED_CELLS = 2**15
 _QUOTED = re.compile(r'"[^"]*"')
 _SPLIT_NUMBER = re.compile(r"(^|,)[-+]?\d+,\d")
 
@@ -35,10 +37,12 @@ def read_rows(path: Path, encoding: str = "") -> Rows:
     # One line more, which only an open quote can swallow.
     reader = csv.reader([*lines, "\n"], delimiter=_separator(lines), skipinitialspace=True)
     rows, start, cells = {}, 1, []
+    # Equal cells share one string, which halves the memory of a long list.
+    shared = lru_cache(_SHARED_CELLS)(str)
     try:
         for cells in reader:
             if cells:
-                rows[start] = cells
+                rows[start] = list(map(shared, cells))
             start = reader.line_num + 1
     except csv.Error:
         raise _open_quote(path, start) from None

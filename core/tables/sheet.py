@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from itertools import islice, zip_longest
 from pathlib import Path
+from typing import cast
 
 import pandas as pd
 
@@ -44,7 +45,7 @@ def table_in(rows: Rows, source: str) -> pd.DataFrame:
     """
     if not (header := find_header(rows)):
         return pd.DataFrame()
-    cleaned = {line: [plain_text(cell) or None for cell in cells] for line, cells in rows.items()}
+    cleaned = {line: _cleaned(cells) for line, cells in rows.items()}
     titles = cleaned[header]
     if all(title is None or _is_number(title) for title in titles):
         titles, header = [], header - 1  # There is no header.
@@ -96,6 +97,12 @@ def holds_data(table: pd.DataFrame) -> bool:
     """False for a sheet of notes."""
     first = table.head(_FIRST_ROWS).fillna("").to_numpy().tolist()
     return table.notna().any().sum() > 1 and bool(_numeric_columns(first))
+
+
+def _cleaned(cells: list[str]) -> list[str | None]:
+    """The same list if it is clean already, since a copy of every row would double the memory."""
+    cleaned = [plain_text(cell) or None for cell in cells]
+    return cast("list[str | None]", cells) if cleaned == cells else cleaned
 
 
 def _is_number(cell: str | None) -> bool:

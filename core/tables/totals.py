@@ -28,6 +28,7 @@ _SUMMARY_WORD = re.compile(
 )
 _MOST_COLUMNS, _SAMPLE = 40, 200
 _FOOTER_ROWS = 8
+_LONGEST_WINDOW = 250_000
 _RARE = 0.1
 _LIKELY, _NO_PROOF, _SURE, _CERTAIN = 0.02, 0.01, 1e-4, 1e-8
 # The chance that a row of data has a summary's word, text among numbers, or a rare blank.
@@ -150,7 +151,7 @@ class _Ledger:
         """The first row that sums up those from `start` on, looked for in growing windows."""
         stop, count = max(start + 1, skipped), len(self.values)
         while stop < count:
-            first, stop = stop, min(start + 32 * (stop - start), count)
+            first, stop = stop, min(start + 32 * (stop - start), stop + _LONGEST_WINDOW, count)
             chances = self._chances(start, first, stop)
             # Subtotals do not begin with two rows that look like any other.
             limits = np.where(self.oddness[first:stop] < _BLANK, _LIKELY, _SURE)

@@ -107,7 +107,7 @@ def test_a_tally_is_not_taken_for_single_trees(name):
         (TREES.iloc[[0, 0, 1]], 100),
         (with_cell("h", 2.0), 400),
         (with_cell("d", 99), 400),
-        (TREES.assign(h=TREES.h / 4), 600),
+        (TREES.assign(h=TREES.h / 4), 200),
         (TREES.assign(n=TREES.index % 15 + 1, n_trees=15, date=["1.5.2020", "2.5.2020"] * 30), 400),
         (NUMBERED.assign(tree_no=NUMBERED.tree_no // 2).iloc[[*range(60), 3]], 400),
     ],
