@@ -10,7 +10,7 @@ from ..core.execution.runtime import info, warn
 from .framework import parameters as p
 from .framework.base import Algorithm, Section
 from .framework.call import Call
-from .framework.outputs import REPORT
+from .framework.reports import REPORT
 
 
 class CheckInstallation(Algorithm):

@@ -4,7 +4,8 @@ from ..core.selection.catalog import SELECTORS
 from .framework import parameters as p
 from .framework.base import Algorithm, Section
 from .framework.call import Call
-from .framework.outputs import REPORT, folder_output, layer_output
+from .framework.outputs import folder_output, layer_output
+from .framework.reports import RESPONSE_REPORT
 from .shared import modelling
 
 
@@ -67,7 +68,7 @@ class CompareMethods(Algorithm):
                 "For 'Train model', whose accuracy then allows for having picked the winner.",
                 optional=True,
             ).but(made_by_default=True),
-            REPORT,
+            RESPONSE_REPORT,
             folder_output(
                 "TABLES",
                 "Folder for all tables",

@@ -2,7 +2,8 @@ from .framework import parameters as p
 from .framework import reading
 from .framework.base import Algorithm, Section
 from .framework.call import Call
-from .framework.outputs import REPORT, layer_output
+from .framework.outputs import layer_output
+from .framework.reports import RESPONSE_REPORT
 from .shared import maps
 from .shared.estimating import ESTIMATE_PARAMETERS, area_settings
 from .shared.plots import PLOTS, RADIUS
@@ -58,7 +59,7 @@ class EstimateArea(Algorithm):
             ),
             p.SCHEDULER,
             layer_output("OUTPUT", "Area estimates", "A row for each zone and estimator."),
-            REPORT,
+            RESPONSE_REPORT,
         ]
 
     def execute(self, call: Call) -> None:

@@ -2,7 +2,8 @@ from ..core.environment.packages import MODELLING
 from .framework import parameters as p
 from .framework.base import Algorithm, Section
 from .framework.call import Call
-from .framework.outputs import REPORT, file_output, layer_output
+from .framework.outputs import file_output, layer_output
+from .framework.reports import RESPONSE_REPORT
 from .shared import heights, maps
 from .shared import modelling as m
 from .shared import optics as o
@@ -78,7 +79,7 @@ class MapBiomass(Algorithm):
                 "PLOTS",
                 optional=True,
             ),
-            REPORT,
+            RESPONSE_REPORT,
             *m.SCORES,
         ]
 

@@ -7,7 +7,8 @@ from ..core.units import CENTIMETRES_PER, METRES_PER
 from .framework import parameters as p
 from .framework.base import Algorithm, Section
 from .framework.call import Call
-from .framework.outputs import REPORT, layer_output
+from .framework.outputs import layer_output
+from .framework.reports import REPORT
 from .shared.plots import PLOTS
 
 if TYPE_CHECKING:

@@ -2,7 +2,8 @@ from ..core.execution.runtime import stage
 from .framework import parameters as p
 from .framework.base import Algorithm, Section
 from .framework.call import Call
-from .framework.outputs import REPORT, raster_output
+from .framework.outputs import raster_output
+from .framework.reports import REPORT
 from .shared.maps import MASK_CLASSES, forest_mask
 
 

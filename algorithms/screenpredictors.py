@@ -2,7 +2,8 @@ from ..core.selection.catalog import SCREENING_LIMITS
 from .framework import parameters as p
 from .framework.base import Algorithm, Section
 from .framework.call import Call
-from .framework.outputs import REPORT, layer_output
+from .framework.outputs import layer_output
+from .framework.reports import RESPONSE_REPORT
 from .shared.modelling import PREDICTORS, RESPONSE, TABLE
 
 
@@ -32,7 +33,7 @@ class ScreenPredictors(Algorithm):
             layer_output(
                 "OUTPUT", "Screened predictors", "A row for each, with its figures and its fate."
             ),
-            REPORT,
+            RESPONSE_REPORT,
             p.Result("SELECTED", "Predictors kept"),
         ]
 

@@ -2,7 +2,8 @@ from ..core.environment.packages import MODELLING
 from .framework import parameters as p
 from .framework.base import Algorithm, Section
 from .framework.call import Call
-from .framework.outputs import REPORT, layer_output
+from .framework.outputs import layer_output
+from .framework.reports import RESPONSE_REPORT
 from .shared import modelling
 
 
@@ -39,7 +40,7 @@ class SelectVariables(Algorithm):
                 "A row for each: whether it is selected, its correlation with the response, and "
                 "any importance or coefficient.",
             ),
-            REPORT,
+            RESPONSE_REPORT,
             modelling.SELECTED,
         ]
 

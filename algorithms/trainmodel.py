@@ -5,7 +5,8 @@ from ..core.execution.runtime import info, stage
 from .framework import parameters as p
 from .framework.base import Algorithm, Section
 from .framework.call import Call
-from .framework.outputs import REPORT, layer_output
+from .framework.outputs import layer_output
+from .framework.reports import RESPONSE_REPORT
 from .shared import modelling as m
 from .shared.predictors import PREDICTOR_SET, RASTERS, predictor_set
 
@@ -58,7 +59,7 @@ class TrainModel(Algorithm):
                 "TABLE",
                 optional=True,
             ).but(made_by_default=True),
-            REPORT,
+            RESPONSE_REPORT,
             m.SELECTED,
             *m.SCORES,
         ]

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ..execution.runtime import current_run
-from ..files import PathLike
 from ..palette import BLUE, GREY, RED
 from ..plots.tree_catalog import HEIGHT_MODELS
 from . import page
+from .exhibits import Target
 from .figures import new_axes, picture, scatter
 
 if TYPE_CHECKING:
@@ -31,9 +30,9 @@ _VALUES = {
 _SOURCES = {"allometry": "Equation", "height": "Estimated heights", "density": "Wood density"}
 
 
-def write_trees_report(path: PathLike, totals: PlotTotals) -> None:
+def write_trees_report(target: Target, totals: PlotTotals) -> None:
     name, unit = _VALUES[totals.quantity]
-    errors, journal = totals.error_budget(), current_run().journal
+    errors = totals.error_budget()
     sentences = []
     for census, visits in totals.by_census().items():
         values = visits[totals.quantity].dropna()
@@ -50,15 +49,13 @@ def write_trees_report(path: PathLike, totals: PlotTotals) -> None:
             f"share is {shared} {unit} of their mean, and more plots do not reduce it."
         )
     page.write_page(
-        path,
+        target,
         "Plot values from a tree list",
         page.conclusion(*sentences),
-        page.notes_section("Warnings", journal.warnings),
         page.section("The plots", page.side_by_side(_histogram(totals), _summary(totals))),
         _heights(totals.trees.height_fit) if totals.trees.height_fit else "",
         _densities(totals) if totals.trees.densities else "",
         _errors(errors, unit),
-        page.section("Settings", page.facts(journal.settings)),
     )
 
 

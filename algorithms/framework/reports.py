@@ -1,0 +1,38 @@
+"""The outputs of a report: its page, and its figures and tables as files."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ...core.report.exhibits import BIBLIOGRAPHY, Destination
+from . import outputs
+from .outputs import folder_output
+from .parameters import text
+
+if TYPE_CHECKING:
+    from .call import Call
+
+
+def _report(call: Call, name: str) -> Destination:
+    page = None if call.is_blank(name) else call.draft(name, call.ask("FileOutput", name))
+    # The other files are written beside this draft, and appear with it.
+    figures = call["FIGURES"] and call.draft_in(call["FIGURES"], BIBLIOGRAPHY).parent
+    return Destination(page, figures, call.get("RESPONSE_LABEL", ""))
+
+
+FIGURES = folder_output(
+    "FIGURES",
+    "Folder for figures and tables",
+    "The report's figures as SVG and 300 dpi PNG, its tables as CSV, and its references.",
+    optional=True,
+)
+RESPONSE_LABEL = text(
+    "RESPONSE_LABEL",
+    "Name of the response in figures",
+    "With its unit in brackets, such as 'Stem volume (m³/ha)'. Empty reads the column's name.",
+    optional=True,
+    advanced=True,
+)
+# Reads as the `Destination` for `core.report.page.write_page`, if it or FIGURES is asked for.
+REPORT = outputs.REPORT.but(read=_report, companions=(FIGURES,))
+RESPONSE_REPORT = REPORT.but(companions=(FIGURES, RESPONSE_LABEL))

@@ -1,0 +1,61 @@
+import pandas as pd
+import pytest
+from matplotlib.image import imread
+from plot_tables import planted_table
+from qgis.core import QgsProcessingException
+
+from standwise.core.environment.version import own_version
+
+
+@pytest.fixture
+def inputs(tmp_path):
+    table = planted_table()
+    frame = pd.DataFrame(table.X, columns=["=x0", *table.names[1:]]).assign(agb_mg_ha=table.y)
+    frame.to_csv(tmp_path / "plots.csv", index=False)
+    return {
+        "TABLE": str(tmp_path / "plots.csv"),
+        "RESPONSE": "agb_mg_ha",
+        "PREDICTORS": list(frame.columns[:-1]),
+        "SELECTOR": "bic",
+        "LEARNER": "linear",
+        "REPEATS": 1,
+        "MODEL": str(tmp_path / "model.swm"),
+        "FIGURES": str(tmp_path / "figures"),
+    }
+
+
+def test_every_table_and_figure_of_the_page_has_its_files(run, inputs, tmp_path):
+    report, folder = tmp_path / "report.html", tmp_path / "figures"
+    results = run("trainmodel", **inputs, REPORT=str(report), RESPONSE_LABEL="Stem mass (t/ha)")
+    page = report.read_text(encoding="utf-8")
+    assert len(list(folder.glob("*.csv"))) == page.count("<table") + 1
+    assert len(list(folder.glob("*.svg"))) == len(list(folder.glob("*.png"))) == page.count("<img")
+    listed = set(pd.read_csv(folder / "captions.csv")["File"])
+    assert listed | {"captions", "references"} == {file.stem for file in folder.iterdir()}
+    accuracy = pd.read_csv(folder / "table_accuracy.csv")
+    assert accuracy["R²"][0] == pytest.approx(results["R2"], rel=1e-12)
+    assert "'=x0" in (folder / "table_coefficients.csv").read_text(encoding="utf-8")
+    drawing = (folder / "figure_observed_predicted.svg").read_text(encoding="utf-8")
+    assert "Stem mass (t/ha), observed" in drawing
+    points = float(drawing.partition('width="')[2].partition("pt")[0])
+    assert imread(folder / "figure_observed_predicted.png").shape[1] == round(points / 72 * 300)
+    assert own_version() in (folder / "references.bib").read_text(encoding="utf-8")
+
+
+def test_figures_need_no_page_and_no_label(run, inputs, tmp_path):
+    assert "REPORT" not in run("trainmodel", **inputs)
+    drawing = (tmp_path / "figures" / "figure_residuals.svg").read_text(encoding="utf-8")
+    assert "Above-ground biomass (Mg/ha)" in drawing
+
+
+def test_a_table_replaces_no_input(run, inputs, tmp_path):
+    table = (tmp_path / "plots.csv").rename(tmp_path / "table_accuracy.csv")
+    with pytest.raises(QgsProcessingException, match="is an input"):
+        run("trainmodel", **inputs | {"TABLE": str(table), "FIGURES": str(tmp_path)})
+    assert [file.name for file in tmp_path.iterdir()] == [table.name]
+
+
+def test_every_report_has_figures(provider):
+    for algorithm in provider.algorithms():
+        names = {each.name() for each in algorithm.parameterDefinitions()}
+        assert "FIGURES" in names or "REPORT" not in names, algorithm.name()
