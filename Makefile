@@ -7,7 +7,7 @@ ELSEWHERE ?= $(HOME)/.cache/standwise
 RUN := tools/in-env
 PLUGIN := __init__.py plugin.py algorithms core desktop
 
-.PHONY: test test-wine test-arm64 first-map lint demo bench zip docs translation
+.PHONY: test test-wine test-arm64 first-map lint demo bench zip docs chains translation
 
 test: $(READY)
 	$(RUN) pytest -n 2 --dist loadfile
@@ -48,6 +48,9 @@ build/markdown:
 
 docs: $(READY)
 	$(RUN) python tools/reference.py docs/algorithms.md
+
+chains: $(READY)
+	QT_HASH_SEED=0 $(RUN) python tools/chains.py models
 
 translation: $(READY)
 	@test -n "$(TO)" || { echo "Name the language, as in: make translation TO=de"; exit 1; }

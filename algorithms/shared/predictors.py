@@ -11,7 +11,7 @@ from ..framework.nodata import NODATA, stated_nodata
 if TYPE_CHECKING:
     from ...core.predictors.predictor_set import PredictorSet
 
-PREDICTOR_SET_FILES = "Predictor sets (*.json)"
+PREDICTOR_SET_FILES = "Predictor sets (*.json);;All files (*)"
 PREDICTOR_SET = p.file(
     "PREDICTOR_SET",
     "Predictor set",

@@ -1,11 +1,12 @@
 """How often the 95% interval holds the true mean, and how often a biased sample is caught.
 
-python -m benchmarks.checks.area_coverage [SAMPLES] [TEXT THAT A ROW'S NAME MUST HOLD]
+python -m benchmarks.checks.area_coverage [SAMPLES] [REGULAR EXPRESSION FOR THE ROWS]
 """
 
 from __future__ import annotations
 
 import logging
+import re
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from standwise.core.arrays import Floats
+from standwise.core.execution.runtime import running
 
 from . import surveys
 
@@ -60,7 +62,8 @@ def trials(cell: Cell, samples: int, folder: Path) -> Floats:
     for sample in range(samples):
         forest = forests[sample % _FORESTS]
         survey = cell.draw(forest, np.random.default_rng([sample, *cell.name.encode()]))
-        estimates = surveys.estimate(forest, survey, cell.learner, folder / "map.tif")
+        with running(threads=1):  # The work is too small to share.
+            estimates = surveys.estimate(forest, survey, cell.learner, folder / "map.tif")
         truth, best, alone = (
             surveys.true_mean(forest, survey),
             estimates.headline,
@@ -81,7 +84,7 @@ def main() -> None:
     )
     print("|---" * 8 + "|")
     with tempfile.TemporaryDirectory() as folder:
-        for cell in (cell for cell in cells() if wanted in cell.name):
+        for cell in (cell for cell in cells() if re.search(wanted, cell.name)):
             covers, refused, widths, alone = trials(cell, samples, Path(folder)).T
             width = "" if refused.all() else f"{np.nanmedian(widths):.0%}"
             figures = f"{covers.mean():.1%} | {refused.mean():.1%} | {width} | {alone.mean():.1%}"

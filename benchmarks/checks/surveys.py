@@ -114,8 +114,8 @@ def at_random(forest: Forest, random: np.random.Generator, count: int = 60) -> S
 
 
 def on_a_grid(forest: Forest, random: np.random.Generator) -> Survey:
-    nodes = np.indices((8, 8)).reshape(2, -1).T * (SIDE // 8)
-    return Survey(forest.plots(nodes + random.integers(SIDE // 8, size=2)))
+    nodes = np.indices((9, 9)).reshape(2, -1).T * (SIDE // 9)
+    return Survey(forest.plots(nodes + random.integers(SIDE // 9, size=2)))
 
 
 def in_tracts(forest: Forest, random: np.random.Generator) -> Survey:

@@ -49,5 +49,6 @@ def plot_positions(plots: Features) -> Positions | None:
     # With no CRS, coordinates that could be degrees are taken for degrees, and others for metres.
     crs = plots.crs or (epsg(4326) if (np.abs(located) <= (180, 90)).all() else "")
     origin = np.quantile(located, 0.5, axis=0, method="lower")
-    places = metric_points(footprints.centres, crs, origin)
+    # To the millimetre, so that rounding in a centroid breaks no tie between distances.
+    places = metric_points(footprints.centres, crs, origin).round(3)
     return Positions(places, footprints.typical_width(), crs, origin)

@@ -108,10 +108,9 @@ def _refuse_unmeasured_trees(trees: TreeList, of_row: Integers) -> None:
 
 def by_place(trees: TreeList, stems: Features, plots: Features, size: PlotSize) -> Placing:
     """Each tree is in the plots in which its point stands."""
-    from ..raster.coverage import boxes_of
+    from ..raster.coverage import boxes_of, members
     from ..raster.shapes import edges_through, read_shapes
     from .footprints import Footprints
-    from .outlines import members
 
     crs = plots.crs or stems.crs
     all_x, all_y = np.array([shape.centre for shape in read_shapes(stems, crs, "trees")]).T

@@ -141,9 +141,9 @@ class Mask:
         step = max(math.sqrt(window.size) / _SIDE, 1)
         coarse = Mask(self.region, self.grid.cropped(window).coarsened(step, step))
         cells = np.argwhere(coarse.inside(coarse.grid.window))[:, ::-1]
-        random = np.random.default_rng(0)
-        chosen = cells[random.choice(len(cells), count)] if len(cells) else cells
-        pixels = step * (chosen + random.random(chosen.shape)) + (window.column, window.row)
+        rng = np.random.default_rng(0)
+        chosen = cells[rng.choice(len(cells), count)] if len(cells) else cells
+        pixels = step * (chosen + rng.random(chosen.shape)) + (window.column, window.row)
         return pixels, len(cells) * coarse.grid.cell_size**2
 
     def _edges(self, window: Window) -> Floats:

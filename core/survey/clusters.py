@@ -81,14 +81,19 @@ def find_clusters(metres: Floats, square_metres: float) -> Integers | None:
 
 def lie_on_grid(design: SampleDesign, frame: Frame) -> bool:
     """Whether the units are evenly spaced, and so far apart that they fill the area."""
-    if design.places is None or design.strata is not None or design.draws < _FEWEST_PLOTS:
+    if design.strata is not None or design.draws < _FEWEST_PLOTS:
         return False
-    sites = centres(design.places, design.unit_numbers)
-    if not np.isfinite(sites).all():
-        return False
-    lower, spacing, upper = np.quantile(_to_nearest(sites), [0.25, 0.5, 0.75])
-    filled = len(sites) * spacing**2 >= _EMPTIEST_GRID * frame.square_metres > 0
-    return bool(filled and upper <= _EVEN_QUARTILES * lower)
+    filled = design.draws * even_spacing(design) ** 2
+    return filled >= _EMPTIEST_GRID * frame.square_metres > 0
+
+
+def even_spacing(design: SampleDesign) -> float:
+    """The distance in metres from a unit to the nearest, if most share it; or else 0."""
+    if design.places is None or design.draws < 2 or not np.isfinite(design.places).all():
+        return 0.0
+    nearest = _to_nearest(centres(design.places, design.unit_numbers))
+    lower, spacing, upper = np.quantile(nearest, [0.25, 0.5, 0.75]).tolist()
+    return spacing if upper <= _EVEN_QUARTILES * lower else 0.0
 
 
 def _areas_stood_for(design: SampleDesign, places: Floats, frame: Frame) -> Floats:

@@ -5,9 +5,14 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ..arrays import Floats, Integers
 from .design import SampleDesign
 from .means import SurveyMean, survey_mean
+
+_TAIL_PLOTS = 16
+_FEWEST_DRAWS_FOR_SKEW = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +47,9 @@ class Estimate:
         return replace(self, se=math.nan, ci_low=math.nan, ci_high=math.nan)
 
     def at_least(self, floor: float) -> Estimate:
-        mean, low, high = (max(each, floor) for each in (self.mean, self.ci_low, self.ci_high))
+        mean, low, high = (
+            max(each, float(floor)) for each in (self.mean, self.ci_low, self.ci_high)
+        )
         return replace(self, mean=mean, ci_low=low, ci_high=high)
 
 
@@ -55,7 +62,6 @@ def estimate_mean(
     one does not bias the estimate. Relative efficiency is the ratio of the two variances. With too
     few plots the map's own mean is given as `synthetic`, with no interval: its bias is unknown.
 
-    >>> import numpy as np
     >>> observed, predicted = np.array([[10.0, 20, 30, 40], [12, 18, 27, 39]])
     >>> plots = Sample(observed, predicted, SampleDesign.simple(4))
     >>> [(e.estimator, e.mean, round(e.se, 2)) for e in estimate_mean(plots, map_mean=30)]
@@ -65,12 +71,29 @@ def estimate_mean(
     if sample.design.draws < fewest_units:
         return [Estimate("synthetic", plots, map_mean)]
     field, residual = map(sample.mean_of, (sample.observed, sample.observed - sample.predicted))
+    assisted = replace(residual, mean=map_mean + residual.mean)
     estimates = []
-    for name, found in (("srs", field), ("greg", replace(residual, mean=map_mean + residual.mean))):
+    for name, found, stretch in (
+        ("srs", field, 1.0),
+        ("greg", assisted, _unseen_tail(sample, field)),
+    ):
         gain = field.variance / found.variance if found.variance else math.nan
-        limits = found.interval(confidence)
+        limits = found.interval(confidence, stretch)
         estimate = Estimate(name, plots, found.mean, found.se, *limits, gain, found.df)
         # Plots that are all alike, such as all zero, say nothing of how much the rest varies.
         alike = sample.observed.min() == sample.observed.max()
         estimates.append(estimate.without_interval() if alike else estimate)
     return estimates
+
+
+def _unseen_tail(sample: Sample, field: SurveyMean) -> float:
+    """How far to stretch GREG's upper limit when the response has a long tail.
+
+    A map under-predicts the richest places, and a sample that misses them shows no skew in its
+    residuals. It still shows skew in the response. The constant is from simulation.
+    """
+    draws, centred = sample.design.draws, sample.observed - field.mean
+    spread = float(np.mean(centred**2))
+    of_plots = float(np.mean(centred**3)) / spread**1.5 if spread else 0.0
+    skewness = min(of_plots, field.skewness * math.sqrt(draws))
+    return 1 + _TAIL_PLOTS * max(skewness, 0) / max(draws, _FEWEST_DRAWS_FOR_SKEW)

@@ -29,12 +29,13 @@ class SurveyMean:
     def se(self) -> float:
         return math.sqrt(self.variance)
 
-    def interval(self, confidence: float = 0.95) -> tuple[float, float]:
+    def interval(self, confidence: float = 0.95, stretch: float = 1.0) -> tuple[float, float]:
         """Student's t interval, lengthened on the side of the long tail.
 
         A sample that misses the few large values has both a low mean and a small error. Hall's
         (1992) cubic g(T) = T + γT²/3 + γ²T³/27 + γ/6 takes that skew out of T = (ȳ − μ)/se. The
-        short side keeps Student's limit, because γ is itself only an estimate.
+        short side keeps Student's limit, because γ is itself only an estimate. The upper side is
+        at least `stretch` times Student's.
 
         >>> [round(limit, 2) for limit in SurveyMean(10, 1, 19, skewness=0.2).interval()]
         [7.91, 12.53]
@@ -43,7 +44,7 @@ class SurveyMean:
         if (skew := abs(self.skewness)) > 1e-6:
             far = max(near, 3 / skew * (1 - float(np.cbrt(1 - skew * (near + skew / 6)))))
         below, above = (near, far) if self.skewness > 0 else (far, near)
-        return self.mean - below * self.se, self.mean + above * self.se
+        return self.mean - below * self.se, self.mean + max(above, stretch * near) * self.se
 
 
 def survey_mean(

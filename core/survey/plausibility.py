@@ -9,64 +9,85 @@ large part of the area lie beyond every plot.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import ndtr
 
 from ..arrays import Floats
+from .clusters import even_spacing
 from .design import SampleDesign
 from .frame import Frame
+from .means import survey_mean
 
-# The chance that one family of checks blames a true probability sample.
-_LEVEL = 0.002
+# The chances of blaming a true probability sample. Most goes to the commonest fault: plots that
+# were put in good forest.
+_LEVEL_OF_PLACES = 0.001
+_LEVELS_OF_VALUES = (0.004, 0.0005)  # for plots that lie too high, and too low
+_CONFIRMING = (0.3, 0.3)
 # With thousands of plots, less than this can be sure and still not matter.
 _SMALLEST_SHIFT, _SMALLEST_PART = 0.04, 0.05
 _DIRECTIONS = ("east", "north-east", "north", "north-west")
 _OPPOSITES = ("west", "south-west", "south", "south-east")
 _DISC_CENTRES = 400
+_SLACK_STEPS = 1.5
 
 
 def doubt_of_places(design: SampleDesign, frame: Frame) -> str:
     """Why these plots miss a part of the area, as a clause; empty if they may not."""
     if design.places is None:
         return ""
+    # Any grid leaves up to one step empty along an edge, and some steps are longer than others.
+    slack = _SLACK_STEPS * even_spacing(design)
     angles = np.pi / 4 * np.arange(len(_DIRECTIONS))
+    level = _LEVEL_OF_PLACES / len(angles)
     for angle, ahead, behind in zip(angles, _DIRECTIONS, _OPPOSITES, strict=True):
         direction = np.array([np.cos(angle), np.sin(angle)])
-        along = design.places @ direction, frame.points @ direction
-        if side := _lean(design, *along, _LEVEL / len(angles)):
-            return f"the {behind if side > 0 else ahead} of the area has too few of them, or none"
+        along, area = design.places @ direction, np.sort(frame.points @ direction)
+        for side, missed in ((1, behind), (-1, ahead)):
+            if _side(design, along - side * slack, area, (level, level)) == side:
+                return f"the {missed} of the area has too few of them, or none"
     # The largest share of the area that a circle without any plot holds.
     probes = frame.points[:_DISC_CENTRES]
-    radii = KDTree(design.places).query(probes)[0]
+    radii = np.maximum(KDTree(design.places).query(probes)[0] - slack, 0)
     held = KDTree(frame.points).query_ball_point(probes, radii, return_length=True)
     share, draws = held.max() / len(frame.points), _fewest_draws(design)
     # A sample of n leaves about n(1 + ns) separate chances for a gap of the share s.
-    if share >= _SMALLEST_PART and draws * (1 + draws * share) * (1 - share) ** draws < _LEVEL:
+    chance = draws * (1 + draws * share) * (1 - share) ** draws
+    if share >= _SMALLEST_PART and chance < _LEVEL_OF_PLACES:
         return f"none lies in a part of the area that makes up {share:.0%} of it"
     return ""
 
 
-def doubt_of_values(design: SampleDesign, at_plots: Sequence[Floats], over_area: Floats) -> str:
+def doubt_of_values(
+    design: SampleDesign,
+    at_plots: Sequence[Floats],
+    over_area: Floats,
+    whole_plots: Floats | None = None,
+) -> str:
     """Why the map is unlike these plots elsewhere, as a clause; empty if it may not be.
 
-    A map is too close to the plots that trained it, and held-out predictions come from slightly
-    other maps. So each version of the values `at_plots` must show the same fault.
+    `at_plots` are the map's values, then those that it would have had without each plot. The first
+    are too close to the plots, so the second decide. But they come from slightly other maps, so the
+    first must lean the same way. Held-out means over `whole_plots` are less noisy than a pixel, but
+    only their mean is comparable with the area's.
     """
-    sides = {_lean(design, values, over_area, _LEVEL) for values in at_plots}
-    if sides not in ({1}, {-1}):
+    area = np.sort(over_area)
+    side = _side(design, at_plots[-1], area, _LEVELS_OF_VALUES)
+    if not side and whole_plots is not None:
+        side = int(_surely_higher(design, whole_plots, area))
+    if not side or _side(design, at_plots[0], area, _CONFIRMING) != side:
         return ""
     return (
         f"the map averages {design.shares @ at_plots[0]:.4g} at the plots but "
-        f"{over_area.mean():.4g} over the area, whose {'low' if sides == {1} else 'high'} values "
+        f"{over_area.mean():.4g} over the area, whose {'low' if side > 0 else 'high'} values "
         "have too few plots, or none"
     )
 
 
-def _lean(design: SampleDesign, at_plots: Floats, over_area: Floats, level: float) -> int:
-    """1 or -1 if the plots surely lie above or below the area, or else 0."""
-    area = np.sort(over_area)
+def _side(design: SampleDesign, at_plots: Floats, area: Floats, levels: tuple[float, float]) -> int:
+    """1 or -1 if the plots surely lie above or below the sorted values of the `area`; or else 0."""
 
     def ranks(values: Floats) -> Floats:
         return (area.searchsorted(values) + area.searchsorted(values, "right")) / (2 * len(area))
@@ -77,13 +98,21 @@ def _lean(design: SampleDesign, at_plots: Floats, over_area: Floats, level: floa
     spread = ranks(area).var()
     variance = max(by_unit @ by_unit, design.shares @ design.shares * spread) + spread / len(area)
     shift = shifts.sum()
-    if abs(shift) >= _SMALLEST_SHIFT and 2 * ndtr(-abs(shift) / np.sqrt(variance)) < level:
-        return int(np.sign(shift))
     below, above = np.mean(area < at_plots.min()), np.mean(area > at_plots.max())
-    beyond = max(below, above)
-    if beyond >= _SMALLEST_PART and 2 * (1 - beyond) ** _fewest_draws(design) < level:
-        return 1 if below > above else -1
+    for side, beyond, level in ((1, below, levels[0]), (-1, above, levels[1])):
+        if side * shift >= _SMALLEST_SHIFT and ndtr(-side * shift / np.sqrt(variance)) < level:
+            return side
+        if beyond >= _SMALLEST_PART and (1 - beyond) ** _fewest_draws(design) < level / 2:
+            return side
     return 0
+
+
+def _surely_higher(design: SampleDesign, at_plots: Floats, area: Floats) -> bool:
+    found = survey_mean(at_plots, replace(design, strata=None, on_grid=False))
+    # The area is a sample too.
+    found = replace(found, variance=found.variance + area.var() / len(area))
+    matters = found.mean - area.mean() > _SMALLEST_SHIFT * np.sqrt(12 * area.var())
+    return bool(matters and found.interval(1 - 2 * _LEVELS_OF_VALUES[0])[0] > area.mean())
 
 
 def _fewest_draws(design: SampleDesign) -> float:

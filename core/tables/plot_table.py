@@ -82,7 +82,7 @@ def prepare_table(
     broken down `by` a column of classes, or else by the strata.
     """
     response = find_column(table, response)
-    sampled = predictor_columns(table, quietly=bool(predictors))
+    sampled = predictor_columns(table, quietly=len(predictors) > 0)
     if response in sampled and (own := response + OWN_SUFFIX) in table:
         raise InputError(
             f"{response} was sampled from a raster, and the plots' own values are in {own}. Choose "

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from rasters import TEN_METRES, features, write_raster
@@ -5,6 +7,8 @@ from rasters import TEN_METRES, features, write_raster
 from standwise.core.errors import InputError
 from standwise.core.estimation.estimates import estimate_area
 from standwise.core.estimation.settings import AreaSettings
+from standwise.core.report.area import write_area_report
+from standwise.core.units import guess_units
 
 X0, Y0 = TEN_METRES[0], TEN_METRES[3]
 HECTARES_A_PIXEL = 0.01 / 0.9996**2  # on UTM's central meridian
@@ -50,7 +54,7 @@ def test_a_planted_bias_is_corrected_in_the_whole_area_and_in_zones(scene, log):
     )
     greg = table.iloc[1]
     assert greg.se == pytest.approx(np.std([7, 13, 8, 12, 9, 11, 4, 16], ddof=1) / 8**0.5)
-    assert greg.ci_high == pytest.approx(210 + 2.364624 * greg.se)
+    assert greg.ci_low == pytest.approx(210 - 2.364624 * greg.se)
     assert greg.co2e_t_low == pytest.approx(greg.ci_low * greg.area_ha * 0.47 * 1.25 * 44 / 12)
     assert np.isnan(table.se[4])
     assert "outside the area: rows 9" in log.text
@@ -133,3 +137,136 @@ def test_plots_in_one_corner_of_the_map_are_pointed_out(scene):
     places = zip(X0 + 5 + 3 * columns, Y0 - 5 - 3 * rows, strict=True)
     estimates = estimate_area(scene[0], features(places, observed=np.arange(16.0), predicted=99.0))
     assert "do not represent the area" in estimates.doubt
+
+
+def test_the_user_overrules_the_check_either_way(scene, tmp_path):
+    corner = features(
+        np.random.default_rng(0).uniform(0, 40, (30, 2)) * (1, -1) + (X0, Y0),
+        observed=np.arange(30.0),
+        plot=np.arange(30),
+    )
+    for plots, design, has_interval in (
+        (corner, "auto", False),
+        (corner, "probability", True),
+        (scene[1], "other", False),
+    ):
+        settings = AreaSettings(design=design, group="plot" * (plots is corner))
+        estimates = estimate_area(scene[0], plots, None, settings)
+        limits = estimates.table[["se", "ci_low", "ci_high", "total_high", "carbon_t_low"]]
+        assert (limits.notna() == has_interval).all(axis=None)
+        assert bool(estimates.doubt) != has_interval
+        write_area_report(tmp_path / "report.html", estimates)
+        conclusion = (
+            (tmp_path / "report.html").read_text("utf-8").partition('class="conclusion"')[2]
+        )
+        assert conclusion.startswith("><p><b>There is no confidence interval") != has_interval
+
+
+def test_a_gap_in_the_mask_is_estimated_from_its_plots(scene, log):
+    raster, plots, _ = scene
+    halves = features([box(0, 0, 10, 20), box(10, 0, 20, 20)])
+    # The gap's plot and the map's mean, as one more plot, fill the gap; without it, that mean does.
+    fill, residual = (1000 + 200) / 2, (80 + 1000 - 200) / 9
+    for table in (
+        estimate_area(raster, plots, halves, mask=halves).table,
+        estimate_area(raster, plots, halves).table,
+    ):
+        greg = table.iloc[1]
+        assert (greg.area_ha, greg.unmapped_ha) == pytest.approx(
+            np.array([400, 100]) * HECTARES_A_PIXEL
+        )
+        assert (greg.n, greg["mean"]) == (9, pytest.approx(0.75 * 200 + 0.25 * fill + residual))
+        assert table["mean"].iloc[-1] == pytest.approx(0.75 * 300 + 0.25 * fill)
+    assert "no value for 1.0 of the 4.0 ha" in log.text
+
+
+def test_nodata_in_the_zones_that_the_plots_avoid_is_no_forest(scene, log):
+    places = np.random.default_rng(0).uniform(0, 1, (30, 2)) * (200, -150) + (X0, Y0)
+    plots = features(places, observed=np.arange(30.0))
+    table = estimate_area(scene[0], plots, features([box(0, 0, 20, 20)])).table
+    assert table.area_ha.tolist() == pytest.approx([300 * HECTARES_A_PIXEL] * 4)
+    assert "nodata in 25% of the zones" in log.text
+
+
+def test_a_mask_counts_beyond_the_map_unless_it_is_far_larger_than_the_survey(scene, log):
+    raster, plots, _ = scene
+    beyond = estimate_area(raster, plots, mask=features([box(-10, 0, 20, 20)])).table.iloc[0]
+    assert (beyond.area_ha, beyond.unmapped_ha) == pytest.approx(
+        np.array([600, 300]) * HECTARES_A_PIXEL
+    )
+    nation = features([box(-30, -30, 50, 50)])
+    assert estimate_area(raster, plots, mask=nation).table.area_ha[0] == pytest.approx(
+        400 * HECTARES_A_PIXEL
+    )
+    assert "reach far past the rasters" in log.text
+    spread = features([(X0 - 99, Y0), (X0 + 5, Y0 - 5), (X0 + 150, Y0 - 5)], observed=[1.0, 2, 3])
+    assert estimate_area(raster, spread, mask=nation).table.area_ha[0] == pytest.approx(
+        6400 * HECTARES_A_PIXEL
+    )
+    with pytest.raises(InputError, match="outside the rasters"):
+        estimate_area(raster, plots, mask=features([box(30, 0, 40, 9)]))
+
+
+@pytest.mark.parametrize("cell", [2.5, 10, 15])
+def test_a_mask_on_any_grid_keeps_its_area_and_zones_that_tile_it_add_up(scene, tmp_path, cell):
+    forest = np.random.default_rng(0).random((int(135 / cell), int(180 / cell))) < 0.8
+    mask = write_raster(
+        tmp_path / "m.tif", np.uint8(forest), transform=(X0 + 3, cell, 0, Y0 - 2, 0, -cell)
+    )
+    zones = features([box(0, 0, 7.3, 20), box(7.3, 0, 20, 20)])
+    table = estimate_area(scene[0], scene[1], zones, mask=mask).table.drop_duplicates("zone")
+    assert table.area_ha.iloc[0] == pytest.approx(
+        forest.sum() * cell**2 / 100 * HECTARES_A_PIXEL, rel=1e-4
+    )
+    assert table.area_ha[1:].sum() == pytest.approx(table.area_ha.iloc[0])
+
+
+def test_the_rim_of_a_map_that_was_cut_by_cell_centres_is_no_gap(tmp_path):
+    values = np.pad(np.full((4, 4), 50.0), 3, constant_values=np.nan)
+    plots = features([(X0 + 27, Y0 - 40), (X0 + 50, Y0 - 50)], observed=[52.0, 54.0])
+    stand = features([box(2.6, 2.6, 7.4, 7.4)])
+    greg = estimate_area(write_raster(tmp_path / "a.tif", values), plots, mask=stand).table.iloc[1]
+    assert (greg.area_ha, greg.unmapped_ha, greg["mean"]) == pytest.approx(
+        (4.8**2 * HECTARES_A_PIXEL, 0, 53)
+    )
+
+
+def test_totals_add_up_or_a_line_says_why_not(scene):
+    by_name = AreaSettings(zone_field="name", min_plots=2)
+    assert not estimate_area(*scene, replace(by_name, stratum="side")).additivity
+    scene[1].table.loc[6, "observed"] += 60
+    assert "from its own plots" in estimate_area(*scene, by_name).additivity
+    overlapping = features([box(0, 0, 15, 15), box(5, 0, 20, 15)])
+    assert "4.5 ha in all and the area has 3.0" in estimate_area(*scene[:2], overlapping).additivity
+
+
+def test_a_stock_has_no_negative_limit_but_a_change_may(scene):
+    places = [(X0 + 5 + 37 * n, Y0 - 5 - 53 * (n % 3)) for n in range(5)]
+    for lowest, negative in ((0.0, False), (-1.5, True)):
+        plots = features(places, observed=[lowest, 0, 1, 2, 400])
+        assert (estimate_area(scene[0], plots).table.ci_low < 0).any() == negative
+
+
+def test_one_row_of_each_zone_is_recommended_and_it_is_the_plots_own_if_the_map_adds_nothing(scene):
+    for observed, expected in ((scene[1].table.observed, "greg"), (np.arange(9.0), "srs")):
+        plots = replace(scene[1], table=scene[1].table.assign(observed=observed))
+        table = estimate_area(scene[0], plots, scene[2], AreaSettings(zone_field="name")).table
+        assert table.query("recommended and zone == 'all'").estimator.tolist() == [expected]
+        assert table[table.recommended].zone.tolist() == ["all", "west", "east"]
+
+
+@pytest.mark.parametrize(
+    ("name", "units"),
+    [
+        *(
+            ("agb_mg_ha", "Mg/ha"),
+            ("Biomass (t/ha)", "Mg/ha"),
+            ("AGB_tha", "Mg/ha"),
+            ("agbd", "Mg/ha"),
+        ),
+        *(("agb_kg_ha", "kg/ha"), ("vol_m3_ha", "m3/ha"), ("G_m2_ha", "m2/ha")),
+        *(("agb", "other"), ("total_agb_t", "other"), ("agb_c_ha", "other"), ("stems_ha", "other")),
+    ],
+)
+def test_units_are_known_only_from_a_name_that_says_per_hectare(name, units):
+    assert guess_units(name, 200) == units

@@ -47,3 +47,14 @@ def test_bounds_are_finite_and_hold_the_prediction_however_odd_the_errors(observ
         lower, upper = IntervalCalibration.of(np.array(observed), predicted).bounds(levels, 0.9)
         assert np.isfinite([lower, upper]).all()
         assert ((lower <= levels) & (levels <= upper)).all()
+
+
+def test_a_plots_own_error_does_not_narrow_the_intervals():
+    """Fitted to the plots themselves, σ would follow their errors and shrink the ratios."""
+    random, ratios = np.random.default_rng(3), []
+    for _ in range(300):
+        predicted, errors = random.uniform(0, 1, 15), random.normal(size=15)
+        found = IntervalCalibration.of(predicted + errors, predicted[None])
+        own = errors / np.exp(np.interp(predicted, found.knots, found.log_sizes))
+        ratios.append(np.abs(found.quantiles).mean() / np.abs(own).mean())
+    assert 1.03 < np.mean(ratios) < 1.2
