@@ -8,8 +8,10 @@ large part of the area lie beyond every plot.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -18,20 +20,32 @@ from scipy.special import ndtr
 from ..arrays import Floats
 from .clusters import even_spacing
 from .design import SampleDesign
-from .frame import Frame
+from .frame import FRAME_POINTS, Frame
 from .means import survey_mean
 
 # The chances of blaming a true probability sample. Most goes to the commonest fault: plots that
 # were put in good forest.
 _LEVEL_OF_PLACES = 0.001
 _LEVELS_OF_VALUES = (0.004, 0.0005)  # for plots that lie too high, and too low
-_CONFIRMING = (0.3, 0.3)
+_LEVEL_OF_PREDICTORS = 0.002
+_CONFIRMING, _CONFIRMING_A_PREDICTOR = (0.3, 0.3), (0.1, 0.1)
+_PREDICTORS_COMPARED = 5
 # With thousands of plots, less than this can be sure and still not matter.
 _SMALLEST_SHIFT, _SMALLEST_PART = 0.04, 0.05
+_SMALLEST_DIFFERENCE = 0.25  # standard deviations; plots on a forest's edge make smaller ones
 _DIRECTIONS = ("east", "north-east", "north", "north-west")
 _OPPOSITES = ("west", "south-west", "south", "south-east")
 _DISC_CENTRES = 400
 _SLACK_STEPS = 1.5
+
+
+class Compared(NamedTuple):
+    """A predictor at the plots, and its mean and standard deviation over the area."""
+
+    name: str
+    at_plots: Floats
+    mean: float
+    spread: float
 
 
 def doubt_of_places(design: SampleDesign, frame: Frame) -> str:
@@ -86,21 +100,52 @@ def doubt_of_values(
     )
 
 
+def doubt_of_predictors(
+    design: SampleDesign, predictors: Sequence[Compared], mapped: Floats, over_area: Floats
+) -> str:
+    """Why the land is unlike these plots elsewhere, as a clause; empty if it may not be.
+
+    A model maps fields like the poorest forest that it knows, so its map hides much of the
+    difference, and needs only to lean. The predictors that the map follows most are compared.
+    """
+    if not _side(design, mapped, np.sort(over_area), _CONFIRMING_A_PREDICTOR):
+        return ""
+    usable = [p for p in predictors if p.spread and np.ptp(p.at_plots) > 0 < np.ptp(mapped)]
+    usable.sort(key=lambda each: -abs(np.corrcoef(each.at_plots, mapped)[0, 1]))
+    for name, at_plots, mean, spread in usable[:_PREDICTORS_COMPARED]:
+        shift, sure = _shift(design, (at_plots - mean) / spread, 1, FRAME_POINTS)
+        chance = 2 * min(len(usable), _PREDICTORS_COMPARED) * ndtr(-sure)
+        if abs(shift) >= _SMALLEST_DIFFERENCE and chance < _LEVEL_OF_PREDICTORS:
+            return (
+                f"{name} averages {design.shares @ at_plots:.4g} at the plots but {mean:.4g} over "
+                "the area, so a part of it is unlike any plot"
+            )
+    return ""
+
+
+def _shift(
+    design: SampleDesign, deviations: Floats, variance: float, area_points: int
+) -> tuple[float, float]:
+    """The plots' mean deviation from the area's mean, and its size in standard errors.
+
+    The error is taken about the area's mean, so that a few clusters can never seem sure.
+    """
+    by_unit = np.bincount(design.unit_numbers, design.shares * deviations)
+    squared_error = max(by_unit @ by_unit, design.shares @ design.shares * variance)
+    shift = float(by_unit.sum())
+    return shift, abs(shift) / math.sqrt(squared_error + variance / area_points) if shift else 0.0
+
+
 def _side(design: SampleDesign, at_plots: Floats, area: Floats, levels: tuple[float, float]) -> int:
     """1 or -1 if the plots surely lie above or below the sorted values of the `area`; or else 0."""
 
     def ranks(values: Floats) -> Floats:
         return (area.searchsorted(values) + area.searchsorted(values, "right")) / (2 * len(area))
 
-    shifts = design.shares * (ranks(at_plots) - 0.5)
-    # About the known mean, so that a few clusters can never seem sure. The area is a sample too.
-    by_unit = np.bincount(design.unit_numbers, shifts)
-    spread = ranks(area).var()
-    variance = max(by_unit @ by_unit, design.shares @ design.shares * spread) + spread / len(area)
-    shift = shifts.sum()
+    shift, sure = _shift(design, ranks(at_plots) - 0.5, float(ranks(area).var()), len(area))
     below, above = np.mean(area < at_plots.min()), np.mean(area > at_plots.max())
     for side, beyond, level in ((1, below, levels[0]), (-1, above, levels[1])):
-        if side * shift >= _SMALLEST_SHIFT and ndtr(-side * shift / np.sqrt(variance)) < level:
+        if side * shift >= _SMALLEST_SHIFT and ndtr(-sure) < level:
             return side
         if beyond >= _SMALLEST_PART and (1 - beyond) ** _fewest_draws(design) < level / 2:
             return side

@@ -1,9 +1,15 @@
 import numpy as np
 import pytest
+from scipy.stats import norm
 
 from standwise.core.survey.design import SampleDesign
 from standwise.core.survey.frame import Frame
-from standwise.core.survey.plausibility import doubt_of_places, doubt_of_values
+from standwise.core.survey.plausibility import (
+    Compared,
+    doubt_of_places,
+    doubt_of_predictors,
+    doubt_of_values,
+)
 
 SQUARE = Frame(np.random.default_rng(1).random((2000, 2)), 1)
 MAP = np.random.default_rng(2).gamma(2, 80, 4000)
@@ -81,3 +87,26 @@ def test_a_part_of_the_map_that_no_plot_is_like_is_caught_if_it_matters():
 
 def test_a_flat_map_raises_no_doubt():
     assert not doubt_of_values(SampleDesign.simple(30), [np.full(30, 5.0)], np.full(99, 5.0))
+
+
+def test_whole_plots_show_a_shift_that_their_noisy_pixels_hide():
+    random, design = np.random.default_rng(0), SampleDesign.simple(60)
+    area, plots = random.normal(0, 1, 4000), np.linspace(-0.4, 1, 60)
+    pixels = plots + np.resize([-1.0, 1.0], 60)
+    assert not doubt_of_values(design, [pixels], area)
+    assert "whose low values" in doubt_of_values(design, [pixels], area, plots)
+    assert not doubt_of_values(design, [pixels], area, plots / 4)
+
+
+@pytest.mark.parametrize(
+    ("plots", "difference", "lean", "doubted"),
+    [(200, 0.4, 0.2, True), (200, 0.4, 0, False), (40, 0.4, 0.4, False), (2000, 0.2, 0.2, False)],
+)
+def test_a_predictor_shows_land_that_the_map_makes_look_like_forest(
+    plots, difference, lean, doubted
+):
+    values, area = (norm.ppf((np.arange(count) + 0.5) / count) for count in (plots, 4000))
+    noise = [Compared("noise", np.sin(np.arange(plots) * step), 0, 1) for step in range(1, 8)]
+    predictors = [*noise, Compared("red", 10 - 2 * values, 10 + 2 * difference, 2)]
+    doubt = doubt_of_predictors(SampleDesign.simple(plots), predictors, values + lean, area)
+    assert doubt.startswith("red averages 10 at the plots") == doubted
