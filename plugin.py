@@ -6,13 +6,14 @@ from pathlib import Path
 from pkgutil import iter_modules
 from typing import Any
 
-from qgis.core import QgsApplication, QgsProcessingProvider
+from qgis.core import QgsApplication, QgsProcessingProvider, QgsProject
 from qgis.PyQt.QtCore import QLocale, QTranslator
 from qgis.PyQt.QtGui import QIcon
 
 from . import algorithms
 from .algorithms.framework.base import Algorithm
 from .algorithms.framework.chains import shipped_chains
+from .algorithms.framework.suggestions import forget
 from .core.environment.installing import activate, packages_folder
 
 _FOLDER = Path(__file__).parent
@@ -65,6 +66,7 @@ class Plugin:
         QgsApplication.processingRegistry().addProvider(self.provider)
         self.provider.load_chains()
         self.provider.algorithmsLoaded.emit()
+        QgsProject.instance().cleared.connect(forget)
 
     def initGui(self) -> None:
         self.initProcessing()
@@ -76,6 +78,7 @@ class Plugin:
     def unload(self) -> None:
         if self.menu:
             self.menu.remove()
+        QgsProject.instance().cleared.disconnect(forget)
         QgsApplication.processingRegistry().removeProvider(self.provider)
         QgsApplication.removeTranslator(self.translator)
         # QGIS forgets only what `import` statements loaded. An update would mix old code with new.

@@ -24,7 +24,7 @@ class ApplyModel(Algorithm):
 
     def parameters(self) -> list[p.Parameter]:
         return [
-            p.file("MODEL", "Model", "From 'Train model'.", MODEL_FILES),
+            p.file("MODEL", "Model", "From 'Train model'.", MODEL_FILES, role="model"),
             RASTERS,
             PREDICTOR_SET,
             maps.MASK,

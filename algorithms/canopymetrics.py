@@ -31,6 +31,9 @@ class CanopyMetrics(Algorithm):
             *heights.METRIC_OUTPUTS,
         ]
 
+    def check(self, call: Call) -> None:
+        heights.check_metric_outputs(call)
+
     def execute(self, call: Call) -> None:
         from ..core.plots.canopy_metrics import canopy_metrics
 

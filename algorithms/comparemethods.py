@@ -31,17 +31,17 @@ class CompareMethods(Algorithm):
             p.choices(
                 "SELECTORS",
                 "Selectors (choose the predictors)",
-                "Each is tried with each learner. 'all' keeps every predictor.",
+                "Each is tried with each learner.",
                 SELECTORS,
                 ("all", "stepwise", "lasso"),
-            ).but(meanings=modelling.SELECTOR.meanings),
+            ).but(meanings=modelling.SELECTOR.meanings, words=modelling.SELECTOR.words),
             p.choices(
                 "LEARNERS",
                 "Learners (kinds of model)",
                 "Each is tried with each selector.",
                 LEARNERS,
                 ("linear", "forest"),
-            ).but(meanings=modelling.LEARNER.meanings),
+            ).but(meanings=modelling.LEARNER.meanings, words=modelling.LEARNER.words),
             *modelling.VALIDATION_PARAMETERS,
             p.names(
                 "EXTRA_METHODS",
@@ -61,11 +61,14 @@ class CompareMethods(Algorithm):
             modelling.BY,
             *modelling.EXPERT_PARAMETERS,
             p.SCHEDULER,
-            layer_output("OUTPUT", "Methods", "A row for each method, the lowest RMSE first."),
+            layer_output(
+                "OUTPUT", "Methods compared", "A row for each method, the lowest RMSE first."
+            ),
             layer_output(
                 "COMPARISON",
                 "Accuracy of the choice",
                 "For 'Train model', whose accuracy then allows for having picked the winner.",
+                role="comparison",
                 optional=True,
             ).but(made_by_default=True),
             RESPONSE_REPORT,
@@ -75,9 +78,9 @@ class CompareMethods(Algorithm):
                 "CSV files of the indicators, tests, fold scores, selections and predictions.",
                 optional=True,
             ),
-            p.Result("BEST_SELECTOR", "Recommended selector"),
-            p.Result("BEST_LEARNER", "Recommended learner"),
-            p.Result("BEST_PREDICTORS", "Predictors on offer to the recommended method"),
+            p.Result("BEST_SELECTOR", "Recommended selector", role="selector"),
+            p.Result("BEST_LEARNER", "Recommended learner", role="learner"),
+            p.Result("BEST_PREDICTORS", "Predictors that the recommended method chooses from"),
         ]
 
     def execute(self, call: Call) -> None:

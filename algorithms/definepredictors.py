@@ -12,6 +12,7 @@ from .framework.call import Call
 from .framework.outputs import file_output
 from .shared import heights
 from .shared import optics as o
+from .shared.components import COMPONENTS, components_wanted, variance
 from .shared.predictors import (
     CANOPY,
     CLASSES,
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from ..core.predictors.definition import Inputs, Recipe
 
 # What LIKE settles, and so cannot be given with it.
-_DERIVED = ("EXTEND", "INDICES", "FORMULAS", "COMPONENTS", "TEXTURE_OF")
+_DERIVED = ("INDICES", "FORMULAS", "COMPONENTS", "VARIANCE", "TEXTURE_BANDS", "TEXTURE_OF")
 
 
 class DefinePredictors(Algorithm):
@@ -38,14 +39,20 @@ class DefinePredictors(Algorithm):
     the candidates only around the plots, and mapping computes only those that the model uses.
 
     To add a second date or a radar image, run this again, with the first set under 'Set to extend'
-    and a prefix. To map another scene or year with the same model, give the model's set under 'Set
-    to imitate' and the new image: components and grey levels then keep their meaning.
+    and a prefix. To make the same predictors from another scene or year, give a set under 'Copy
+    the recipe of' and the new image: components and grey levels then keep their meaning. Both
+    are among the advanced parameters.
     """
 
     title = "Define predictors"
     section = Section.PREDICTORS
     keywords = "predictor set, features, candidates, indices, texture, pca, terrain, radar, classes"
     needs = ("numpy", "numba")
+    everyday = (
+        *("IMAGE", "SENSOR", "INDICES", "COMPONENTS", "TEXTURE_BANDS", "TEXTURE_OF", "WINDOWS"),
+        *("DEM", "TERRAIN", "CANOPY", "RASTERS", "CLASSES"),
+    )
+    one_of = ("IMAGE", "DEM", "CANOPY", "RASTERS", "CLASSES", "EXTEND")
 
     def parameters(self) -> list[p.Parameter]:
         return [
@@ -55,26 +62,27 @@ class DefinePredictors(Algorithm):
             p.choice(
                 "SENSOR",
                 o.SENSOR.label,
-                f"{o.SENSOR.help} radar filters the speckle, by the advanced radar settings.",
+                f"{o.SENSOR.help} Radar filters the speckle, by the advanced radar settings.",
                 ["auto", *SENSORS, "radar"],
                 "auto",
+                words=o.SENSOR.words,
             ),
             o.SCALE,
             o.OFFSET,
             o.INDICES,
-            p.number(
-                "COMPONENTS",
-                "Principal components",
-                "Of the image's bands: a number such as 3, or a share of the variance such as "
-                "0.99. 0 makes none.",
-                0,
-                0,
-                1000,
-            ).but(decimals=3),
+            COMPONENTS,
+            variance(None),
+            p.bands(
+                "TEXTURE_BANDS",
+                "Textures of bands",
+                "Each gets every texture measure in every window.",
+                "IMAGE",
+                optional=True,
+            ),
             p.names(
                 "TEXTURE_OF",
-                "Textures of",
-                "Any predictors by name, such as B5,NDVI,PC1. Empty makes no textures.",
+                "Textures of other predictors",
+                "By name, such as NDVI,PC1.",
                 optional=True,
             ),
             *TEXTURE_PARAMETERS,
@@ -94,20 +102,31 @@ class DefinePredictors(Algorithm):
             p.text(
                 "PREFIX",
                 "Prefix of the new names",
-                "spring gives spring_NDVI. With a set to imitate, it says whose image is replaced.",
+                "spring gives spring_NDVI. With LIKE, it says whose image is replaced.",
                 optional=True,
             ),
             _set_file(
                 "LIKE",
-                "Set to imitate",
+                "Copy the recipe of",
                 "Its recipe and fitted settings are taken to the rasters given here. Its other "
                 "rasters are kept. Scale and offset are those of the new image.",
             ),
-            *(parameter.but(advanced=True) for parameter in _EXPERT),
+            *_EXPERT,
             file_output(
-                "OUTPUT", "Predictor set", "For sampling and mapping.", PREDICTOR_SET_FILES
+                "OUTPUT",
+                "Predictor set",
+                "For sampling and mapping.",
+                PREDICTOR_SET_FILES,
+                role="predictor_set",
             ),
         ]
+
+    def check(self, call: Call) -> None:
+        given = [name for name in _DERIVED if call[name]] + ["EXTEND"] * (
+            not call.is_blank("EXTEND")
+        )
+        if given and not call.is_blank("LIKE"):
+            raise InputError(f"LIKE brings its own recipe. Clear {listing(given)}.")
 
     def execute(self, call: Call) -> None:
         from ..core.predictors.definition import define_predictors
@@ -115,8 +134,6 @@ class DefinePredictors(Algorithm):
         if like := predictor_set(call, "LIKE"):
             from ..core.predictors.transfer import transfer_predictors
 
-            if given := [name for name in _DERIVED if call[name]]:
-                raise InputError(f"LIKE brings its own recipe. Clear {listing(given)}.")
             defined = transfer_predictors(like, _inputs(call), call["PREFIX"], call["RADAR_UNITS"])
         else:
             extend = predictor_set(call, "EXTEND")
@@ -128,7 +145,7 @@ class DefinePredictors(Algorithm):
 
 _EXPERT = (
     o.FORMULAS,
-    o.ROLES,
+    o.band_roles("IMAGE"),
     o.IRRADIANCE,
     o.RESAMPLING,
     p.integer(
@@ -153,7 +170,7 @@ _EXPERT = (
 
 
 def _set_file(name: str, label: str, help: str) -> p.Parameter:
-    return PREDICTOR_SET.but(name=name, label=label, help=f"A predictor set. {help}")
+    return PREDICTOR_SET.but(name=name, label=label, help=f"A predictor set. {help}", role="")
 
 
 def _inputs(call: Call) -> Inputs:
@@ -172,6 +189,16 @@ def _inputs(call: Call) -> Inputs:
     )
 
 
+def _picked_bands(call: Call) -> list[str]:
+    from ..core.predictors.bands import read_bands
+
+    if not call["TEXTURE_BANDS"]:
+        return []
+    if not call["IMAGE"]:
+        raise InputError("TEXTURE_BANDS are bands of IMAGE. Give one.")
+    return [band.name for band in read_bands(call["IMAGE"], call["TEXTURE_BANDS"])[1]]
+
+
 def _recipe(call: Call) -> Recipe:
     from ..core.predictors.definition import Recipe
 
@@ -182,9 +209,9 @@ def _recipe(call: Call) -> Recipe:
         indices=o.index_names(call),
         formulas=call["FORMULAS"],
         irradiance=call["IRRADIANCE"],
-        components=call["COMPONENTS"],
+        components=components_wanted(call),
         standardise=call["STANDARDISE"],
-        texture_of=call["TEXTURE_OF"],
+        texture_of=[*_picked_bands(call), *call["TEXTURE_OF"]],
         textures=texture_arguments(call),
         cover_height=call["COVER_HEIGHT"],
         cutoff=call["CUTOFF"],

@@ -21,13 +21,13 @@ class Indices(Algorithm):
 
     def parameters(self) -> list[p.Parameter]:
         return [
-            p.raster("INPUT", "Image", "A stack of optical bands."),
+            p.raster("INPUT", "Image", "A stack of optical bands.", role="image"),
             o.SENSOR,
-            o.INDICES.but(help=f"With formulas, empty takes none. Otherwise: {o.INDICES.help}"),
+            o.INDICES.but(help=f"{o.INDICES.help} With formulas, only those ticked by name."),
             o.SCALE,
             o.OFFSET,
             o.FORMULAS,
-            o.ROLES,
+            o.band_roles("INPUT"),
             o.IRRADIANCE,
             p.SCHEDULER,
             raster_output("OUTPUT", "Indices", "One named band for each index.", "values"),
@@ -46,7 +46,8 @@ class Indices(Algorithm):
         if not indices:
             raise InputError(
                 image.doubt
-                or f"There is no index to compute from '{image.name}'. Choose its SENSOR, give "
-                "ROLES such as red=3,nir=4, or write a formula."
+                or f"There is no index to compute from '{image.name}'. Choose its SENSOR, "
+                "pick its RED_BAND and NIR_BAND, give ROLES such as red=3,nir=4, or write a "
+                "formula."
             )
         PredictorSet(image.grid, tuple(indices)).write(call["OUTPUT"])

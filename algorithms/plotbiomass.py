@@ -24,6 +24,19 @@ _DEFAULTS = {
     "b": "POWER_B",
     "c": "POWER_C",
 }
+_WORDS = {
+    "chave2014": "Pantropical (Chave et al. 2014)",
+    "power": "Power law",
+    "formula": "Your own formula",
+    "value": "Values in the tree list",
+    "log1": "Log-linear",
+    "log2": "Log-quadratic",
+    "michaelis": "Michaelis-Menten",
+    "naslund": "Näslund",
+    "per_ha": "Per hectare",
+    "zero": "Count as 0",
+    "missing": "Not measured",
+}
 
 
 class PlotBiomass(Algorithm):
@@ -41,10 +54,16 @@ class PlotBiomass(Algorithm):
     section = Section.PLOTS
     keywords = "allometry, chave, dbh, inventory, trees, volume, agb, expansion factor, tally"
     needs = ("numpy", "scipy", "pandas", "numba", "matplotlib")
+    everyday = (
+        *("TREES", "PLOT_FIELD", "PLOTS", "EQUATION", "DIAMETER", "HEIGHT", "SPECIES"),
+        *("SPECIES_TABLE", "WOOD_DENSITY", "PLOT_AREA", "RADIUS", "COUNT"),
+    )
 
     def parameters(self) -> list[p.Parameter]:
         return [
-            p.layer("TREES", "Tree list", "A row for each tree, stem or class of trees."),
+            p.layer(
+                "TREES", "Tree list", "A row for each tree, stem or class of trees.", role="trees"
+            ),
             _column(
                 "PLOT_FIELD",
                 "Each tree's plot",
@@ -90,8 +109,8 @@ class PlotBiomass(Algorithm):
             _column("STATUS", "Each tree's status", "Such as live or dead."),
             p.names("KEEP_STATUS", "Status to keep", "Such as 1, or live,ingrowth.", optional=True),
             _column("CENSUS", "Each row's census", "Every result gets a column for each census."),
-            *(parameter.but(advanced=True) for parameter in _advanced_parameters()),
-            *(parameter.but(advanced=True) for parameter in _corner_parameters()),
+            *_advanced_parameters(),
+            *_corner_parameters(),
             layer_output("OUTPUT", "Plots with biomass or volume", "A row for each plot.", "PLOTS"),
             REPORT,
         ]
@@ -178,11 +197,13 @@ def _equation_parameters() -> list[p.Parameter]:
             "such as exp(-2.134 + 2.53 * ln(D)).",
             optional=True,
         ),
-        _column("DIAMETER", "Diameter", "At breast height."),
+        _column(
+            "DIAMETER", "Diameter (cm)", "At breast height. For another unit, set DIAMETER_UNIT."
+        ),
         p.choice("DIAMETER_UNIT", "Unit of diameter", "As measured.", CENTIMETRES_PER, "cm"),
-        _column("HEIGHT", "Height", "Blanks are estimated from the diameter."),
+        _column("HEIGHT", "Height (m)", "Blanks are estimated. For another unit, set HEIGHT_UNIT."),
         p.choice("HEIGHT_UNIT", "Unit of height", "As measured.", METRES_PER, "m"),
-        _column("VALUE", "Each tree's biomass or volume", "For value and volume_to_biomass."),
+        _column("VALUE", "Each tree's biomass or volume", "For the equations that start from it."),
         p.choice(
             "VALUE_UNIT",
             "Unit of each tree's value",
@@ -249,13 +270,13 @@ def _advanced_parameters() -> list[p.Parameter]:
         _amount(
             "TREE_ERROR",
             "Scatter of trees about the equation (%)",
-            "A standard deviation. chave2014 has 37 without it, and other equations none.",
+            "A standard deviation. Without it, the pantropical equation has 37, and others none.",
             200,
         ),
         _amount(
             "EQUATION_ERROR",
             "Error of the equation itself (%)",
-            "A standard error that all trees share. It adds to that of chave2014's coefficients.",
+            "A standard error that all trees share. It adds to that of the pantropical equation.",
             100,
         ),
         _amount(
@@ -307,4 +328,6 @@ def _amount(name: str, label: str, help: str, maximum: float) -> p.Parameter:
 
 def _explained(name: str, label: str, help: str, meanings: dict[str, str]) -> p.Parameter:
     """The first choice is the default."""
-    return p.choice(name, label, help, meanings, next(iter(meanings))).but(meanings=meanings)
+    return p.choice(
+        name, label, help, meanings, next(iter(meanings)), meanings=meanings, words=_WORDS
+    )

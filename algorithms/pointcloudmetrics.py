@@ -37,11 +37,14 @@ class PointCloudMetrics(Algorithm):
             p.choice(
                 "GROUND",
                 "Ground",
-                "classified: heights are measured from the ground and water returns. none: the "
-                "cloud holds heights above the ground already. auto tells which from the returns. "
-                "dem: the elevation model is right, even if no return reaches it.",
+                "What heights are measured from. Automatic tells it from the returns.",
                 ["auto", "classified", "none", "dem"],
                 "auto",
+                words={
+                    "classified": "The returns classified as ground or water",
+                    "none": "None: the cloud holds heights above the ground",
+                    "dem": "The elevation model, even if no return reaches it",
+                },
             ),
             p.raster("DEM", "Elevation model", "If given, this is the ground.", optional=True),
             p.names(
@@ -54,7 +57,7 @@ class PointCloudMetrics(Algorithm):
             heights.HEIGHT_UNIT.but(
                 name="DEM_UNIT",
                 label="Unit of the elevation model",
-                help="auto takes it from the model's coordinate system, or from the cloud.",
+                help="Automatic takes it from the model's coordinate system, or from the cloud.",
             ),
             p.crs(
                 "CRS",
@@ -65,6 +68,9 @@ class PointCloudMetrics(Algorithm):
             ),
             *heights.METRIC_OUTPUTS,
         ]
+
+    def check(self, call: Call) -> None:
+        heights.check_metric_outputs(call)
 
     def execute(self, call: Call) -> None:
         from ..core.plots.cloud_metrics import cloud_metrics

@@ -4,6 +4,7 @@ from .framework.base import Algorithm, Section
 from .framework.call import Call
 from .framework.outputs import raster_output
 from .framework.reports import REPORT
+from .shared.components import COMPONENTS, components_wanted, variance
 from .shared.maps import MASK_CLASSES, forest_mask
 
 
@@ -14,7 +15,7 @@ class PrincipalComponents(Algorithm):
     report shows each component's share of the variance, and which bands make it up.
 
     Components are fitted to this scene, so another scene's PC1 is another variable. To carry them
-    to another scene or year, use 'Define predictors' with a set to imitate.
+    to another scene or year, use 'Define predictors' with 'Copy the recipe of'.
     """
 
     title = "Principal components"
@@ -24,15 +25,12 @@ class PrincipalComponents(Algorithm):
 
     def parameters(self) -> list[p.Parameter]:
         return [
-            p.raster("INPUT", "Image", "Two or more bands."),
-            p.bands("BANDS", "Bands", "Empty takes every band.", "INPUT", optional=True),
-            p.number(
-                "COMPONENTS",
-                "Components to keep",
-                "A number such as 3, or below 1 a share of the variance such as 0.99.",
-                0.99,
-                0,
-            ).but(decimals=3),
+            p.raster("INPUT", "Image", "Two or more bands.", role="image"),
+            p.bands(
+                "BANDS", "Bands (none selected takes all)", "Two or more.", "INPUT", optional=True
+            ),
+            COMPONENTS,
+            variance(99),
             p.flag(
                 "STANDARDISE",
                 "Standardise the bands",
@@ -62,7 +60,7 @@ class PrincipalComponents(Algorithm):
         inside = Mask(mask, grid).inside if mask else None
         with stage("Fitting the components", 0.0, 0.4):
             fit = fit_components(
-                bands, grid, call["COMPONENTS"], call["STANDARDISE"], inside=inside
+                bands, grid, components_wanted(call), call["STANDARDISE"], inside=inside
             )
         with stage("Writing", 0.4, 1.0):
             PredictorSet(grid, tuple(fit.predictors)).write(call["OUTPUT"])

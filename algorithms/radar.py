@@ -21,7 +21,7 @@ class Radar(Algorithm):
 
     def parameters(self) -> list[p.Parameter]:
         return [
-            p.raster("INPUT", "Radar image", "One band for each polarisation."),
+            p.raster("INPUT", "Radar image", "One band for each polarisation.", role="image"),
             *RADAR_PARAMETERS,
             p.SCHEDULER,
             raster_output("OUTPUT", "Radar features", "One named band for each feature.", "values"),

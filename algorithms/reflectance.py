@@ -14,6 +14,8 @@ from .framework.nodata import stated_nodata
 from .framework.outputs import raster_output
 from .shared import optics as o
 
+_SCENES = ("FOLDER", "ARCHIVE", "INPUT")
+
 
 class Reflectance(Algorithm):
     """Turns a Sentinel-2, Landsat or HLS download into one stack of reflectance from 0 to 1, with
@@ -70,6 +72,7 @@ class Reflectance(Algorithm):
                 "A rough correction for the atmosphere, from the image itself.",
                 HAZE_MODELS,
                 "none",
+                words={"dos": "Dark-object subtraction", "cost": "COST"},
             ).but(meanings=HAZE_MODELS),
             *(parameter.but(advanced=True) for parameter in _EXPERT),
             raster_output(
@@ -77,21 +80,20 @@ class Reflectance(Algorithm):
             ),
         ]
 
-    def checkParameterValues(self, parameters: dict[str, Any], context: Any) -> tuple[bool, str]:
+    def as_qgis_takes(self, values: dict[str, Any]) -> dict[str, Any]:
         """QGIS would refuse a product as INPUT, since it is not a layer."""
-        if _product(parameters.get("INPUT")):
-            parameters = {**parameters, "INPUT": None}
-        return super().checkParameterValues(parameters, context)
+        return {**values, "INPUT": None} if _product(values.get("INPUT")) else values
+
+    def check(self, call: Call) -> None:
+        if sum(not call.is_blank(name) for name in _SCENES) != 1:
+            raise InputError("Give either a product's FOLDER or ARCHIVE, or a stack as INPUT.")
 
     def execute(self, call: Call) -> None:
         from ..core.predictors.optical.metadata import is_metadata
         from ..core.predictors.optical.product import band_files, product_files
         from ..core.predictors.optical.reflectance import reflectance
 
-        given = [call[name] for name in ("FOLDER", "ARCHIVE", "INPUT") if call[name]]
-        if len(given) != 1:
-            raise InputError("Give either a product's FOLDER or ARCHIVE, or a stack as INPUT.")
-        scene = given[0]
+        scene = next(call[name] for name in _SCENES if call[name])
         bands = reflectance(
             scene,
             o.optics(call),
@@ -125,7 +127,7 @@ _EXPERT = (
         SCENE_CLASSES,
         [SCENE_CLASSES[code] for code in CLEAR_CLASSES],
     ),
-    o.SUN_ZENITH.but(help="For the cost model. Empty takes the metadata's.", optional=True),
+    o.SUN_ZENITH.but(help="For the COST model. Empty takes the metadata's.", optional=True),
     o.ROLES,
     o.RESAMPLING,
     p.SCHEDULER,

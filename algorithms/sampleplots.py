@@ -22,6 +22,7 @@ class SamplePlots(Algorithm):
     section = Section.PLOTS
     keywords = "extract, zonal, values, points, buffer, plots"
     needs = ("numpy", "pandas", "numba")
+    one_of = ("RASTERS", "PREDICTOR_SET")
 
     def parameters(self) -> list[p.Parameter | p.Result]:
         return [
@@ -36,6 +37,7 @@ class SamplePlots(Algorithm):
                 "Plots with predictors",
                 "The plots' own columns, then the predictors.",
                 "PLOTS",
+                role="table",
             ),
             p.Result("PREDICTORS", "Predictor names"),
         ]

@@ -23,14 +23,14 @@ class Terrain(Algorithm):
 
     def parameters(self) -> list[p.Parameter]:
         return [
-            p.raster("DEM", "Elevation model", "Its first band is used."),
+            p.raster("DEM", "Elevation model", "Its first band is used.", role="elevation"),
             p.choices(
                 "TERRAIN",
                 heights.TERRAIN_VARIABLES.label,
                 heights.TERRAIN_VARIABLES.help,
                 TERRAIN,
                 [name for name in TERRAIN if name != "wetness"],
-            ).but(meanings=TERRAIN),
+            ).but(meanings=TERRAIN, words=heights.TERRAIN_VARIABLES.words),
             heights.TERRAIN_SMOOTHING,
             heights.HEIGHT_UNIT,
             p.SCHEDULER,

@@ -24,8 +24,19 @@ class Textures(Algorithm):
 
     def parameters(self) -> list[p.Parameter]:
         return [
-            p.raster("INPUT", "Image", "Bands, indices, components or radar, of any data type."),
-            p.bands("BANDS", "Bands", "Empty takes every band.", "INPUT", optional=True),
+            p.raster(
+                "INPUT",
+                "Image",
+                "Bands, indices, components or radar, of any data type.",
+                role="image",
+            ),
+            p.bands(
+                "BANDS",
+                "Bands (none selected takes all)",
+                "Each gets every measure.",
+                "INPUT",
+                optional=True,
+            ),
             *TEXTURE_PARAMETERS,
             p.SCHEDULER,
             raster_output("OUTPUT", "Textures", "One named band for each texture.", "values"),

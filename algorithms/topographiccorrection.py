@@ -23,8 +23,10 @@ class TopographicCorrection(Algorithm):
 
     def parameters(self) -> list[p.Parameter]:
         return [
-            p.raster("INPUT", "Image", "Bands of reflectance."),
-            p.raster("DEM", "Elevation model", "On any grid. Its first band is used."),
+            p.raster("INPUT", "Image", "Bands of reflectance.", role="image"),
+            p.raster(
+                "DEM", "Elevation model", "On any grid. Its first band is used.", role="elevation"
+            ),
             o.SUN_ZENITH,
             p.number(
                 "SUN_AZIMUTH",
@@ -48,13 +50,15 @@ class TopographicCorrection(Algorithm):
             ),
         ]
 
-    def execute(self, call: Call) -> None:
-        from ..core.predictors.optical.topographic import topographic_correction
-
+    def check(self, call: Call) -> None:
         if not call["SUN_ZENITH"] and not call["SUN_AZIMUTH"]:  # as a dialog starts
             raise InputError(
                 "Give the sun's angles, SUN_ZENITH and SUN_AZIMUTH. 'Reflectance' logs them."
             )
+
+    def execute(self, call: Call) -> None:
+        from ..core.predictors.optical.topographic import topographic_correction
+
         topographic_correction(
             call["INPUT"],
             call["DEM"],

@@ -22,6 +22,12 @@ RESAMPLINGS = {
     "average": "average",
     "majority": "mode",
 }
+# Of the GeoTIFFs that are written.
+COMPRESSIONS = {
+    "deflate": "Deflate, which other programs read",
+    "zstd": "ZSTD, which is faster",
+    "none": "None",
+}
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,7 @@ class Setting:
     minimum: float = 0
     maximum: float = 1
     choices: tuple[str, ...] = ()
+    words: tuple[str, ...] = ()  # for the choices, in a dialog
 
 
 @dataclass(frozen=True)
@@ -49,10 +56,15 @@ class CatalogEntry:
     complexity: int = 0
     # For selectors: the search scores subsets with the learner, passed as `learner`.
     uses_learner: bool = False
+    is_slow: bool = False  # many forests or a long search in each fit
 
     @property
     def description(self) -> str:
         return f"{self.title}. {self.summary}"
+
+    @property
+    def words(self) -> str:
+        return f"{self.title} (slow)" if self.is_slow else self.title
 
     def make(self, settings: Mapping[str, Any], seed: int, **arguments: Any) -> Any:
         """A new estimator, with those of `settings` that apply to it."""
@@ -69,7 +81,9 @@ def require_known(names: Iterable[str], known: Collection[str], what: str) -> No
     for name in names:
         if name not in known:
             close = get_close_matches(str(name).lower(), known)
-            hint = f"Do you mean {' or '.join(close)}?" if close else f"On offer: {listing(known)}."
+            hint = (
+                f"Do you mean {' or '.join(close)}?" if close else f"Choose from: {listing(known)}."
+            )
             raise InputError(f"There is no {what} named '{name}'. {hint}")
 
 

@@ -32,7 +32,7 @@ def match_name(name: str, offered: Sequence[str], what: str) -> int:
         index for index, other in enumerate(offered) if name_key(other) == name_key(name)
     ]
     if not matches:
-        raise InputError(f"There is no {what} named '{name}'. On offer: {listing(offered)}.")
+        raise InputError(f"There is no {what} named '{name}'. Choose from: {listing(offered)}.")
     if len(matches) > 1:
         raise InputError(f"More than one {what} is named '{name}'. Give each its own name.")
     return matches[0]

@@ -83,8 +83,10 @@ def row(parameter: Parameter, definition: Any) -> list[str]:
     default = definition.defaultValue()
     is_required = default is None and not parameter.optional
     meaning = f"*{plain(parameter.label)}.* {plain(parameter.help)}"
-    if parameter.meanings:
-        meaning += "".join(f"<br>`{k}`: {plain(text)}" for k, text in parameter.meanings.items())
+    if parameter.meanings or parameter.words:
+        for key in definition.options():
+            texts = parameter.word(key), (parameter.meanings or {}).get(key)
+            meaning += f"<br>`{key}`: {plain(' – '.join(filter(None, texts)))}"
     elif definition.type() == "enum":
         meaning += f"<br>{', '.join(f'`{option}`' for option in definition.options())}"
     return [

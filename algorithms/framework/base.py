@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import html
 import inspect
-import re
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import Enum
 from pathlib import Path
 from typing import Any, ClassVar
@@ -20,12 +20,15 @@ from qgis.PyQt.QtGui import QIcon
 
 from ...core.environment.packages import missing_packages_message
 from ...core.errors import Cancelled, StandwiseError
-from ...core.execution.runtime import running
+from ...core.execution.runtime import Run, running
 from .call import Call
-from .declarations import Parameter, Result, tr
+from .checking import check_values, explain_refusal
+from .declarations import Output, Parameter, Result, tr
 from .feedback import ProcessingFeedback
 from .manual import manual_url
 from .parameters import THREADS
+from .suggestions import remember
+from .wording import Label, with_labels
 
 _ICONS = Path(__file__).parents[2] / "icons"
 
@@ -52,9 +55,15 @@ class Algorithm(QgsProcessingAlgorithm):
     keywords: ClassVar[str]  # separated by commas
     # Import names of the packages that it needs; see `core.packages`.
     needs: ClassVar[tuple[str, ...]] = ("numpy",)
+    # If it has more than twelve inputs: those that stand outside the advanced ones.
+    everyday: ClassVar[tuple[str, ...]] = ()
+    one_of: ClassVar[tuple[str, ...]] = ()  # optional parameters, of which at least one is needed
 
     def parameters(self) -> Sequence[Parameter | Result]:
         raise NotImplementedError
+
+    def check(self, call: Call) -> None:
+        """Refuse values that do not go together. A dialog waits for this, so open no layer."""
 
     def execute(self, call: Call) -> None:
         raise NotImplementedError
@@ -90,13 +99,13 @@ class Algorithm(QgsProcessingAlgorithm):
         return self.paragraphs()[0]
 
     def shortHelpString(self) -> str:
-        """The docstring, then what the choices mean, since a dialog lists only their keys."""
+        """The docstring, then what the choices mean."""
         lines = self.paragraphs()
-        for each in self.parameters():
+        for each in self.declared():
             if isinstance(each, Parameter) and each.meanings and not each.advanced:
                 lines.append(f"{tr(each.label)}:")
-                lines += [f"• {key}: {tr(meaning)}" for key, meaning in each.meanings.items()]
-        return "\n".join(html.escape(line, quote=False) for line in lines)
+                lines += [f"• {each.word(key)}: {tr(text)}" for key, text in each.meanings.items()]
+        return html.escape(with_labels("\n".join(lines), self._labels(), False), quote=False)
 
     def helpUrl(self) -> str:
         return manual_url(self.name())
@@ -109,11 +118,21 @@ class Algorithm(QgsProcessingAlgorithm):
             if isinstance(each, Parameter)
             for companion in each.companions
         }
-        return [*own, *companions.values(), *([THREADS] if self.needs else [])]
+        return list(map(self._placed, [*own, *companions.values(), *[THREADS] * bool(self.needs)]))
+
+    def _placed(self, declared: Parameter | Result) -> Parameter | Result:
+        if isinstance(declared, Output | Result) or not self.everyday:
+            return declared
+        return declared.but(advanced=declared.name not in self.everyday)
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         for declared in self.declared():
+            if declared.name == "REPORT":  # The results viewer lists reports by this label alone.
+                declared = replace(declared, label=f"Report: {self.title}")
             declared.add_to(self)
+        labels = self._labels()
+        for definition in self.parameterDefinitions():
+            definition.setHelp(with_labels(definition.help(), labels, keep_names=False))
 
     def canExecute(self) -> tuple[bool, str]:
         message = missing_packages_message(self.needs)
@@ -122,7 +141,24 @@ class Algorithm(QgsProcessingAlgorithm):
     def checkParameterValues(
         self, parameters: dict[str, Any], context: QgsProcessingContext
     ) -> tuple[bool, str]:
-        return super().checkParameterValues(_plain(parameters), context)
+        call = Call(self, self.declared(), _plain(parameters), context)
+        try:
+            verdict = super().checkParameterValues(self.as_qgis_takes(call.values), context)
+            if verdict[0]:
+                self._check(call)
+            else:
+                explain_refusal(call, self.as_qgis_takes(call.values))
+        except StandwiseError as error:
+            return False, with_labels(str(error), self._labels())
+        return verdict
+
+    def as_qgis_takes(self, values: dict[str, Any]) -> dict[str, Any]:
+        """Without any value that is right, but that QGIS's own check would refuse."""
+        return values
+
+    def _check(self, call: Call) -> None:
+        check_values(call, self.one_of)
+        self.check(call)
 
     def processAlgorithm(
         self,
@@ -131,22 +167,27 @@ class Algorithm(QgsProcessingAlgorithm):
         feedback: QgsProcessingFeedback | None,
     ) -> dict[str, Any]:
         call = Call(self, self.declared(), _plain(parameters), context)
-        listener = ProcessingFeedback(feedback or QgsProcessingFeedback())
+        listener = ProcessingFeedback(feedback or QgsProcessingFeedback(), self._labels())
         try:
             if message := missing_packages_message(self.needs):
                 raise StandwiseError(message)
+            self._check(call)  # a model's steps come here unchecked
             with running(
-                listener, threads=call.get("THREADS", 0), scheduler=call.get("SCHEDULER", "")
+                listener,
+                threads=call.get("THREADS", 0),
+                scheduler=call.get("SCHEDULER", ""),
+                compression=call.get("COMPRESSION", Run.compression),
             ):
                 with call.outputs_together():
                     self.execute(call)
+                self._hand_on(call)
                 return call.results
         except Cancelled:
             message = tr("Cancelled. Nothing was written.")
         except MemoryError:
             message = tr("The computer ran out of memory. Use fewer predictors or fewer threads.")
         except StandwiseError as error:
-            message = self._with_labels(str(error))
+            message = with_labels(str(error), self._labels())
         except Exception:
             if not (message := missing_packages_message(self.needs, load=True)):
                 raise
@@ -158,15 +199,18 @@ class Algorithm(QgsProcessingAlgorithm):
             refusal.__traceback__ = refusal.__context__ = None
             raise
 
-    def _with_labels(self, message: str) -> str:
-        """Core names a parameter as a script does, but a dialog shows only its label."""
-        named = set(re.findall(r"\w+", message))
-        labels = [
-            f"{each.name} is '{tr(each.label)}'"
-            for each in self.declared()
-            if each.name in named and each.name != each.label.upper()
-        ]
-        return f"{message} In the dialog, {'; '.join(labels)}." if labels else message
+    def _labels(self) -> dict[str, Label]:
+        parameters = (each for each in self.declared() if isinstance(each, Parameter))
+        return {each.name: Label(tr(each.label), each.advanced) for each in parameters}
+
+    def _hand_on(self, call: Call) -> None:
+        used, made = {}, {}
+        for each in (each for each in self.declared() if each.role):
+            if isinstance(each, Output | Result):
+                made[each.role] = call.results.get(each.name)
+            elif isinstance(given := call.given(each.name), str | None):
+                used[each.role] = given
+        remember(used, made)
 
 
 def _plain(value: Any) -> Any:

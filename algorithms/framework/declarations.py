@@ -15,6 +15,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QCoreApplication
 
+from .wording import in_words
+
 CONTEXT = "Standwise"  # of translations
 
 
@@ -33,6 +35,8 @@ class Parameter:
     optional: bool = False
     advanced: bool = False
     meanings: Mapping[str, str] | None = None  # of its choices, for the help
+    words: Mapping[str, str] | None = None  # that a dialog shows for its choices' keys
+    role: str = ""  # by which a dialog suggests its value, or a later one its result
     decimals: int = 0  # that a dialog's spin box keeps, if not QGIS's six
     suggested: Any = None  # what a dialog starts with, though it is no default
     companions: tuple[Parameter, ...] = ()  # that say how to read it, wherever it is declared
@@ -42,20 +46,35 @@ class Parameter:
         definition.setHelp(" ".join(self.help_sentences()))
         if self.suggested is not None:
             definition.setGuiDefaultValueOverride(self.suggested)
-        if self.decimals:
-            definition.setMetadata({"widget_wrapper": {"decimals": self.decimals}})
+        if widget := self._widget(definition):
+            definition.setMetadata({"widget_wrapper": widget})
         if self.optional:
             definition.setFlags(definition.flags() | Qgis.ProcessingParameterFlag.Optional)
         if self.advanced:
             definition.setFlags(definition.flags() | Qgis.ProcessingParameterFlag.Advanced)
         algorithm.addParameter(definition)
 
+    def _widget(self, definition: Any) -> dict[str, Any]:
+        """See `widgets`."""
+        about: dict[str, Any] = {"role": self.role}
+        if definition.type() == "enum":
+            words = list(map(self.word, definition.options()))
+            return {"class": f"{__package__}.widgets.ChoiceWidget", "words": words, **about}
+        if definition.type() == "file":
+            return {"class": f"{__package__}.widgets.FileWidget", **about}
+        if self.role and not definition.isDestination():
+            return {"class": f"{__package__}.widgets.Widget", **about}
+        return {"decimals": self.decimals} if self.decimals else {}
+
+    def word(self, key: str) -> str:
+        return tr((self.words or {}).get(key) or in_words(key))
+
     def help_sentences(self) -> list[str]:
         """The dialog's help panel explains everyday choices. An advanced one explains its own."""
         meanings = self.meanings if self.meanings and self.advanced else {}
         return [
             tr(self.help),
-            *(f"{key}: {tr(text).rstrip('.')}." for key, text in meanings.items()),
+            *(f"{self.word(key)}: {tr(text).rstrip('.')}." for key, text in meanings.items()),
         ]
 
     def but(self, **changes: Any) -> Parameter:
@@ -70,6 +89,7 @@ class Result:
     name: str
     label: str
     is_number: bool = False
+    role: str = ""
 
     def add_to(self, algorithm: QgsProcessingAlgorithm) -> None:
         output = QgsProcessingOutputNumber if self.is_number else QgsProcessingOutputString

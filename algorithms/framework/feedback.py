@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Mapping
 
 from qgis.core import QgsProcessingFeedback
+
+from .wording import Label, with_labels
 
 
 class ProcessingFeedback:
     """One thread at a time speaks to QGIS, whose log is not thread-safe."""
 
-    def __init__(self, feedback: QgsProcessingFeedback) -> None:
-        self._feedback = feedback
+    def __init__(self, feedback: QgsProcessingFeedback, labels: Mapping[str, Label]) -> None:
+        self._feedback, self._labels = feedback, labels
         self._lock = threading.Lock()
         self._status = ""
 
@@ -28,7 +31,7 @@ class ProcessingFeedback:
 
     def warn(self, message: str) -> None:
         with self._lock:
-            self._feedback.pushWarning(message)
+            self._feedback.pushWarning(with_labels(message, self._labels))
 
     def cancelled(self) -> bool:
         return self._feedback.isCanceled()

@@ -130,11 +130,19 @@ def text(call: Call, name: str) -> str:
 
 def choices(call: Call, name: str) -> list[str]:
     """Read here because QGIS falls back on the default, in silence, for an unknown choice."""
-    options = call.algorithm.parameterDefinition(name).options()
-    given = call.given(name)
+    definition, given = call.algorithm.parameterDefinition(name), call.given(name)
+    options = definition.options()
     entries = given if isinstance(given, list | tuple) else [call.ask("String", name)]
     typed = [part for entry in entries for part in split_names(str(entry))]
-    return list(dict.fromkeys(options[match_name(t, options, f"{name} choice")] for t in typed))
+    chosen = [*dict.fromkeys(options[match_name(t, options, f"choice of {name}")] for t in typed)]
+    if not definition.allowMultiple():
+        return chosen
+    if len(chosen) > 1 and {"auto", "none"}.intersection(chosen):
+        raise InputError(
+            f"{name} holds single choices beside 'auto' or 'none', which stand alone. Untick one "
+            "or the other."
+        )
+    return [] if chosen == ["auto"] else chosen
 
 
 def _true_name(call: Call, parent: str, shown: str) -> str:

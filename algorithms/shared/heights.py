@@ -23,6 +23,7 @@ TERRAIN_VARIABLES = p.choices(
     "Computed from the elevation model.",
     TERRAIN,
     DEFAULT_TERRAIN,
+    words={"trasp": "Transformed aspect", "tsi": "Terrain shape index", "wetness": "Wetness index"},
 ).but(meanings=TERRAIN)
 TERRAIN_SMOOTHING = p.integer(
     "TERRAIN_SMOOTHING",
@@ -35,7 +36,7 @@ TERRAIN_SMOOTHING = p.integer(
 HEIGHT_UNIT = p.choice(
     "HEIGHT_UNIT",
     "Unit of the heights",
-    "auto takes the unit that the data state, or else metres. It stops if there is a doubt.",
+    "Automatic takes the unit that the data state, or else metres. It stops if in doubt.",
     ["auto", *METRES_PER],
     "auto",
     advanced=True,
@@ -75,7 +76,7 @@ METRIC_SETTINGS = (
     HEIGHT_UNIT,
 )
 METRIC_OUTPUTS = (
-    raster_output("OUTPUT", "Metrics", "One named band for each metric.", "values").but(
+    raster_output("OUTPUT", "Height metrics", "One named band for each metric.", "values").but(
         optional=True, made_by_default=True
     ),
     layer_output(
@@ -84,19 +85,23 @@ METRIC_OUTPUTS = (
         "Ready for modelling, with the names of the raster's bands.",
         "PLOTS",
         optional=True,
+        role="table",
     ),
     p.Result("PREDICTORS", "Predictor names"),
 )
+
+
+def check_metric_outputs(call: Call) -> None:
+    if call.is_blank("PLOTS") != call.is_blank("OUTPUT_PLOTS"):
+        raise InputError("To measure plots, give both PLOTS and OUTPUT_PLOTS; else give neither.")
+    if call.is_blank("OUTPUT") and call.is_blank("PLOTS"):
+        raise InputError("Say where to write OUTPUT, or give PLOTS and OUTPUT_PLOTS.")
 
 
 def metrics_and_plots(call: Call) -> tuple[HeightMetrics, HeightPlots | None]:
     from ...core.plots.height_table import HeightPlots
     from ...core.predictors.lidar.height_metrics import HeightMetrics
 
-    if bool(call["PLOTS"]) != bool(call["OUTPUT_PLOTS"]):
-        raise InputError("To measure plots, give both PLOTS and OUTPUT_PLOTS; else give neither.")
-    if not (call["OUTPUT"] or call["PLOTS"]):
-        raise InputError("Say where to write OUTPUT, or give PLOTS and OUTPUT_PLOTS.")
     plots = call["PLOTS"] and HeightPlots(call["PLOTS"], call["RADIUS"], call["RADIUS_FIELD"])
     return HeightMetrics(call["COVER_HEIGHT"], call["CUTOFF"]), plots
 

@@ -34,7 +34,7 @@ COVERAGE = p.number(
     advanced=True,
 )
 MAP = raster_output(
-    "OUTPUT", "Predicted map", "The predicted response, in its own units.", "biomass"
+    "OUTPUT", "Predicted map", "The predicted response, in its own units.", "biomass", role="map"
 )
 INTERVAL = raster_output(
     "INTERVAL",

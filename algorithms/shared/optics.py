@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ...core.catalog import RESAMPLINGS
-from ...core.errors import InputError
+from ...core.names import split_names
 from ...core.predictors.formula_parser import FUNCTIONS
 from ...core.predictors.optical.catalog import INDICES as INDEX_TABLE
 from ...core.predictors.optical.sensors import ROLES as ROLE_TABLE
@@ -16,13 +16,22 @@ from ..framework.call import Call
 if TYPE_CHECKING:
     from ...core.predictors.optical.image import Optics
 
+_ROLE_WORDS = {
+    "rededge1": "First red-edge",
+    "rededge2": "Second red-edge",
+    "nir": "Near-infrared",
+    "swir1": "First shortwave-infrared",
+    "swir2": "Second shortwave-infrared",
+}
+
 SENSOR = p.choice(
     "SENSOR",
     "Sensor",
-    "Tells which band is red, near infrared and so on. auto reads the names of the bands and of "
-    "the file. Choose one if the bands are unnamed, or are Landsat's B1 to B7.",
+    "Tells which band is red, near infrared and so on. Automatic reads the names of the bands and "
+    "of the file. Choose one if the bands are unnamed, or are Landsat's B1 to B7.",
     ["auto", *SENSORS],
     "auto",
+    words={key: sensor.title for key, sensor in SENSORS.items()},
 )
 SCALE = p.number(
     "SCALE",
@@ -42,7 +51,7 @@ OFFSET = p.number(
 )
 ROLES = p.text(
     "ROLES",
-    "Band roles",
+    "Band roles, as text",
     "For any other camera or order of bands: each role with a band's number or name, such as "
     f"red=3,nir=4. The roles are {', '.join(ROLE_TABLE)}.",
     optional=True,
@@ -51,10 +60,15 @@ ROLES = p.text(
 INDICES = p.choices(
     "INDICES",
     "Indices",
-    "Empty takes all that the bands, their scale and their offset allow.",
-    [*INDEX_TABLE, "none"],
+    "Which are possible depends on the bands, and on whether their scale and offset are known.",
+    ["auto", *INDEX_TABLE, "none"],
+    ["auto"],
     optional=True,
-).but(meanings={name: index.title for name, index in INDEX_TABLE.items()})
+    words={
+        "auto": "All that the image allows",
+        **{name: f"{name}: {index.title}" for name, index in INDEX_TABLE.items()},
+    },
+)
 FORMULAS = p.text(
     "FORMULAS",
     "Your own formulas",
@@ -83,7 +97,7 @@ SUN_ZENITH = p.number(
 RESAMPLING = p.choice(
     "RESAMPLING",
     "Resampling",
-    "For rasters on other grids. auto averages onto a coarser grid and is bilinear otherwise. "
+    "For rasters on other grids. Automatic averages onto a coarser grid, and else is bilinear. "
     "Classes and quality bands always use nearest.",
     RESAMPLINGS,
     "auto",
@@ -91,17 +105,34 @@ RESAMPLING = p.choice(
 )
 
 
+def band_roles(image: str) -> p.Parameter:
+    """ROLES, with a list of the bands of the parameter `image` to pick each role from."""
+    lists = (
+        p.bands(
+            f"{role.upper()}_BAND",
+            f"{_ROLE_WORDS.get(role, role.capitalize())} band",
+            "For an image whose bands are not recognised.",
+            image,
+            many=False,
+            optional=True,
+            advanced=True,
+        )
+        for role in ROLE_TABLE
+    )
+    return ROLES.but(companions=tuple(lists))
+
+
 def optics(call: Call) -> Optics:
     """The values of SENSOR, ROLES, SCALE and OFFSET. An algorithm may have only SENSOR."""
     from ...core.predictors.optical.image import Optics
 
     sensor = call["SENSOR"] if call["SENSOR"] in SENSORS else "auto"
-    return Optics(sensor, call.get("ROLES", ""), call.get("SCALE", None), call.get("OFFSET", None))
+    picked = [f"{r}={band}" for r in ROLE_TABLE for band in call.get(f"{r.upper()}_BAND", ())]
+    roles = ";".join([*split_names(call.get("ROLES", "")), *picked])
+    return Optics(sensor, roles, call.get("SCALE", None), call.get("OFFSET", None))
 
 
 def index_names(call: Call) -> list[str] | None:
     """The value of INDICES, with None for all that the image allows."""
     names = call["INDICES"]
-    if "none" in names and len(names) > 1:
-        raise InputError("INDICES holds both 'none' and some indices. Choose one or the other.")
     return [name for name in names if name != "none"] if names else None

@@ -27,6 +27,7 @@ PLOTS = p.layer(
     "Field plots",
     "Points or polygons in any coordinate system, or a table with coordinates.",
     companions=(X_FIELD, Y_FIELD, PLOTS_CRS),
+    role="plots",
 ).but(read=reading.plots)
 RADIUS = p.number(
     "RADIUS",

@@ -27,10 +27,17 @@ RADAR_PARAMETERS = (
     p.choices(
         "RADAR_FEATURES",
         "Radar features",
-        f"Empty takes those of {', '.join(DEFAULT_RADAR_FEATURES)} that the bands allow. co and "
-        "cross are HH and HV, or VV and VH.",
-        RADAR_FEATURES,
+        f"The usual ones are {', '.join(DEFAULT_RADAR_FEATURES)}. co and cross are HH and HV, or "
+        "VV and VH.",
+        ["auto", *RADAR_FEATURES],
+        ["auto"],
         optional=True,
+        words={
+            "auto": "The usual ones that the bands allow",
+            "db": "Decibels",
+            "ratio_db": "Ratio in decibels",
+            "rvi": "Radar vegetation index",
+        },
     ).but(meanings=RADAR_FEATURES),
     *(parameter.but(advanced=False) for parameter in p.expert(_EVERYDAY)),
     *p.expert(setting for setting in RADAR_SETTINGS if setting not in _EVERYDAY),

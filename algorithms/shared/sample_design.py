@@ -39,5 +39,6 @@ def design_parameters(plots: str) -> tuple[p.Parameter, ...]:
             DESIGNS,
             "auto",
             advanced=True,
+            words={"probability": "Yes", "other": "No"},
         ).but(meanings=DESIGNS),
     )

@@ -72,6 +72,7 @@ class Run:
     feedback: Feedback = field(default_factory=LogFeedback)
     journal: Journal = field(default_factory=Journal)
     threads: int = field(default_factory=available_cores)
+    compression: str = "deflate"  # of the rasters written: a key of `catalog.COMPRESSIONS`
     dask_client: Any = None  # shared by all the steps of the run
     # The current stage: its label, its part of the progress bar, and when it began.
     label: str = ""
@@ -100,10 +101,16 @@ def within(run: Run) -> Iterator[None]:
 
 @contextmanager
 def running(
-    feedback: Feedback | None = None, *, threads: int = 0, scheduler: str = ""
+    feedback: Feedback | None = None,
+    *,
+    threads: int = 0,
+    scheduler: str = "",
+    compression: str = Run.compression,
 ) -> Iterator[None]:
     """Set up a run on `threads` threads (0: every core), or on the Dask `scheduler`'s workers."""
-    run = Run(feedback or LogFeedback(), threads=threads or available_cores())
+    run = Run(
+        feedback or LogFeedback(), threads=threads or available_cores(), compression=compression
+    )
     with ExitStack() as stack:
         stack.enter_context(within(run))
         if address := scheduler.strip():

@@ -25,9 +25,10 @@ TUNE_FOREST = Setting(
 SVR_KERNEL = Setting(
     "svr_kernel",
     "Support vector regression: kernel",
-    "'auto' tries both kernels inside each training fold.",
+    "The better one is found inside each training fold.",
     "rbf",
     choices=("rbf", "polynomial", "auto"),
+    words=("Radial basis function", "Polynomial", "The better of the two"),
 )
 NEIGHBOURS = Setting(
     "neighbours",

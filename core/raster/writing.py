@@ -10,10 +10,12 @@ import numpy as np
 from osgeo import gdal
 
 from ..arrays import Floats
+from ..catalog import COMPRESSIONS, find_key
 from ..errors import OutputError
 from ..execution.runtime import check_cancelled, current_run
 from ..files import PathLike, require_room, staged, write_failure
 from .grid import BLOCK, Grid, Window
+from .overviews import Summary, add_overviews
 
 # Takes a window and its values, one array a band. Windows never written are nodata.
 WriteTile = Callable[[Window, Sequence[Floats] | Floats], None]
@@ -23,10 +25,13 @@ _GEOTIFF = (
     f"BLOCKXSIZE={BLOCK}",
     f"BLOCKYSIZE={BLOCK}",
     "INTERLEAVE=BAND",
-    "COMPRESS=ZSTD",
-    "ZSTD_LEVEL=1",
     "BIGTIFF=IF_SAFER",
 )
+_COMPRESSING = {
+    "deflate": ("COMPRESS=DEFLATE", "ZLEVEL=1"),
+    "zstd": ("COMPRESS=ZSTD", "ZSTD_LEVEL=1"),
+    "none": (),
+}
 # Formats that keep floats, nodata and band names.
 _OTHER_FORMATS = {".img": "HFA", ".dat": "ENVI", ".bsq": "ENVI", ".pix": "PCIDSK"}
 
@@ -52,14 +57,16 @@ def raster_writer(
         geotiff = draft.with_suffix(".draft") if suffix in _OTHER_FORMATS else draft
         with _failing_clearly(path):
             dataset = _create(geotiff, grid, names)
+        summaries = [Summary() for _ in names]
 
         def write(window: Window, values: Sequence[Floats] | Floats) -> None:
             with _failing_clearly(path):
                 bands = [dataset.GetRasterBand(number + 1) for number in range(len(names))]
-                for band, layer in zip(bands, values, strict=True):
+                for band, layer, summary in zip(bands, values, summaries, strict=True):
                     band.WriteArray(layer, window.column, window.row)
                     # Hands the blocks to the compressing threads instead of hoarding them.
                     band.FlushCache()
+                    summary.add(band, window, layer)
 
         try:
             yield write
@@ -70,6 +77,8 @@ def raster_writer(
         with _failing_clearly(path):
             for number, items in enumerate(metadata, start=1):
                 dataset.GetRasterBand(number).SetMetadata(dict(items))
+            for number, summary in enumerate(summaries, start=1):
+                summary.store(dataset.GetRasterBand(number))
             _close(dataset)
         dataset = None
         if geotiff != draft:
@@ -106,7 +115,9 @@ def _convert(geotiff: Path, target: Path, driver: str) -> None:
 
 
 def _create(path: Path, grid: Grid, names: Sequence[str]) -> gdal.Dataset:
-    options = [*_GEOTIFF, f"NUM_THREADS={current_run().threads}"]
+    run = current_run()
+    compressing = _COMPRESSING[find_key(COMPRESSIONS, run.compression, "compression")]
+    options = [*_GEOTIFF, *compressing, f"NUM_THREADS={run.threads}"]
     dataset = gdal.GetDriverByName("GTiff").Create(
         str(path), grid.width, grid.height, len(names), gdal.GDT_Float32, options
     )
@@ -116,6 +127,7 @@ def _create(path: Path, grid: Grid, names: Sequence[str]) -> gdal.Dataset:
         band = dataset.GetRasterBand(index + 1)
         band.SetDescription(name)
         band.SetNoDataValue(np.nan)
+    add_overviews(dataset)
     return dataset
 
 

@@ -27,7 +27,7 @@ def test_define_extend_imitate_and_write(run, tmp_path):
     assert list(found)[10:15] == ["PC1", "type_is_1", "type_is_2", "PC1_w3_mean", "s1_VV_db"]
     np.testing.assert_allclose(found["B8"], forest(seed=1)["B8"], atol=1e-6)
     np.testing.assert_allclose(found["s1_VV_db"], -10, atol=1e-4)
-    with pytest.raises(QgsProcessingException, match="Clear COMPONENTS"):
+    with pytest.raises(QgsProcessingException, match=r"Clear .*COMPONENTS"):
         run("definepredictors", IMAGE=other, LIKE=both, COMPONENTS=2, OUTPUT=later)
 
 

@@ -45,7 +45,7 @@ def test_a_batch_may_leave_optional_outputs_blank(example, run, tmp_path):
 
 def test_the_sun_is_not_left_at_the_dialogs_zeros(example, run):
     rasters = {"INPUT": example["IMAGE"], "DEM": example["DEM"], "OUTPUT": "TEMPORARY_OUTPUT"}
-    with pytest.raises(QgsProcessingException, match="In the dialog, SUN_ZENITH is 'Sun's zenith"):
+    with pytest.raises(QgsProcessingException, match=r"'Sun's zenith' \(SUN_ZENITH\)"):
         run("topographiccorrection", **rasters, SUN_ZENITH=0, SUN_AZIMUTH=0)
 
 

@@ -19,6 +19,6 @@ def test_indices_and_formulas(run, tmp_path):
 
 def test_an_image_without_roles_is_explained(run, tmp_path):
     image = write_stack(tmp_path / "a.tif", forest(), names=[])
-    with pytest.raises(QgsProcessingException, match="Choose its SENSOR"):
+    with pytest.raises(QgsProcessingException, match=r"Choose its .*SENSOR"):
         run("indices", INPUT=image, OUTPUT=str(tmp_path / "out.tif"))
     assert not (tmp_path / "out.tif").exists()

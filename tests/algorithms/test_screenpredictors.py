@@ -64,7 +64,7 @@ def test_a_vif_cap_breaks_an_exact_combination(screen, plots):
 
 
 def test_keeping_nothing_is_an_error_and_writes_nothing(screen, plots, tmp_path):
-    with pytest.raises(QgsProcessingException, match="Raise SCREEN_P"):
+    with pytest.raises(QgsProcessingException, match=r"Raise .*SCREEN_P"):
         screen(plots[["agb", HOSTILE]])
     assert [path.name for path in tmp_path.iterdir()] == ["plots.csv"]
 

@@ -145,7 +145,7 @@ def test_plots_from_a_table(run, tmp_path):
     path = tmp_path / "p.csv"
     pd.DataFrame(PLACES[::-1], columns=["a", "c"]).to_csv(path, index=False)
     assert sampled(str(path), X_FIELD="a", Y_FIELD="c", PLOTS_CRS="EPSG:32633") == [3, 2, 1, 0]
-    with pytest.raises(QgsProcessingException, match="PLOTS_CRS is 'Coordinate system"):
+    with pytest.raises(QgsProcessingException, match=r"'Coordinate system.*PLOTS_CRS"):
         sampled(str(path), X_FIELD="a", Y_FIELD="c")
     address = f"{path.as_uri()}?type=csv&xField=a&yField=c&crs=EPSG:32633"
     assert sampled(QgsVectorLayer(address, "p", "delimitedtext")) == [3, 2, 1, 0]

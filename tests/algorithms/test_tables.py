@@ -157,7 +157,7 @@ def test_a_band_with_the_responses_name_does_not_become_the_response(run, tmp_pa
     outputs = {"OUTPUT": str(tmp_path / "map.tif"), "PREDICTIONS": "memory:"}
     found = run("mapbiomass", PLOTS=plots(), RESPONSE="agb", RASTERS=[raster], **outputs)
     assert read(found["PREDICTIONS"]).observed.tolist() == AGB.tolist()
-    with pytest.raises(QgsProcessingException, match="both OBSERVED and PREDICTED"):
+    with pytest.raises(QgsProcessingException, match=r"both .*OBSERVED.* and .*PREDICTED"):
         given = {"MAP": found["OUTPUT"], "PLOTS": found["PREDICTIONS"], "PREDICTED": "Observed"}
         run("estimatearea", OUTPUT="memory:", **given)
 

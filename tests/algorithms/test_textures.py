@@ -65,10 +65,10 @@ def test_envi_pairs_the_whole_window_one_way(run, image, tmp_path, directions, s
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [
-        ({"WINDOWS": "4"}, "odd number from 3 to 51"),
-        ({"WINDOWS": "5x5"}, "WINDOWS takes odd whole numbers"),
+        ({"WINDOWS": "4"}, "odd numbers from 3 to 51"),
+        ({"WINDOWS": "5x5"}, "WINDOWS. takes odd numbers"),
         ({"BANDS": [3]}, "no band 3"),
-        ({"MINIMUM": 5, "MAXIMUM": 5}, "MINIMUM below MAXIMUM"),
+        ({"MINIMUM": 5, "MAXIMUM": 5}, "MINIMUM.* below .*MAXIMUM"),
         ({"DISTANCE": 3}, "distance"),
     ],
 )

@@ -100,7 +100,7 @@ def test_faults_are_named(image, dem, tmp_path):
         (Inputs(image, classes=[dem]), None, {}, "does not hold classes"),
         (Inputs(image, SHIFTED), Recipe(radar={}), {}, "for optical images"),
         (Inputs(dem=dem), Recipe(components=2), {}, "made from IMAGE"),
-        (Inputs(image), Recipe(texture_of=["PC1"]), {}, "named 'PC1'. On offer: B2"),
+        (Inputs(image), Recipe(texture_of=["PC1"]), {}, "named 'PC1'. Choose from: B2"),
     ]:
         with pytest.raises(InputError, match=cause):
             define_predictors(inputs, recipe, **options)

@@ -144,7 +144,7 @@ def test_plots_with_no_position_are_still_tested():
     [
         ({"kind": "group"}, {}, "Set GROUP"),
         ({"kind": "spatial"}, {}, "geometries"),
-        ({"kind": "bootstrap"}, {}, "On offer: auto"),
+        ({"kind": "bootstrap"}, {}, "Choose from: auto"),
         ({"folds": 1}, {}, "FOLDS must be"),
         ({"folds": 50, "repeats": 201}, {}, "the limit is"),
         ({}, {"clusters": np.zeros(60, dtype=int)}, "one group"),

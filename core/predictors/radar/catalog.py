@@ -26,15 +26,16 @@ MAX_FILTER_WINDOW = 51
 RADAR_UNITS = Setting(
     "radar_units",
     "Units of the radar bands",
-    "auto reads the names and the metadata, checks them against the values, and stops if power "
-    "cannot be told from amplitude. The log says which was used.",
+    "Automatic reads the names and the metadata, checks them against the values, and stops if "
+    "power cannot be told from amplitude. The log says which was used.",
     "auto",
     choices=("auto", "db", "power", "amplitude"),
+    words=("Automatic", "Decibels", "Linear power", "Amplitude"),
 )
 SPECKLE_FILTER = Setting(
     "speckle_filter",
     "Speckle filter",
-    "lee smooths even areas and keeps edges; mean smooths everything. Both work on linear power.",
+    "Lee smooths even areas and keeps edges. Mean smooths everything. Both work on linear power.",
     "lee",
     choices=("lee", "mean", "none"),
 )

@@ -39,18 +39,19 @@ LEVELS = Setting(
 QUANTISATION = Setting(
     "quantisation",
     "Spacing of the grey levels",
-    "range: each level spans an equal range of values. probability: each level holds an equal "
-    "share of the pixels.",
+    "Each level spans an equal range of values, or holds an equal share of the pixels.",
     "range",
     choices=("range", "probability"),
+    words=("Equal ranges", "Equal shares of the pixels"),
 )
 CONVENTION = Setting(
     "convention",
     "Convention",
-    "symmetric: pairs lie inside the window and count both ways. envi: each pixel of the window "
-    "is paired one way with its neighbour, even outside the window, as in ENVI.",
+    "Symmetric: pairs lie inside the window and count both ways. ENVI: each pixel of the window "
+    "is paired one way with its neighbour, even outside the window.",
     "symmetric",
     choices=tuple(CONVENTIONS),
+    words=("Symmetric", "As in ENVI"),
 )
 DISTANCE = Setting(
     "distance",
