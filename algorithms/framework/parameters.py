@@ -178,7 +178,7 @@ def choices(
     default: Sequence[str] = (),
     **flags: Any,
 ) -> Parameter:
-    """Reads as a list of `options`."""
+    """Reads as a list of `options`. The option `auto`, which a dialog can tick, reads as none."""
     define = partial(_static_enum, list(options), list(default) or None, True)
     return Parameter(name, label, help, define, reading.choices, (), **flags)
 
@@ -193,9 +193,10 @@ def _expert(setting: Setting) -> Parameter:
     if isinstance(default, bool):
         return flag(*about, default)
     if isinstance(default, str):
-        return (
-            choice(*about, setting.choices, default) if setting.choices else text(*about, default)
-        )
+        if not setting.choices:
+            return text(*about, default)
+        words = dict(zip(setting.choices, setting.words, strict=False))
+        return choice(*about, setting.choices, default, words=words)
     return number(*about, default, setting.minimum, setting.maximum, isinstance(default, int))
 
 

@@ -19,6 +19,7 @@ PREDICTOR_SET = p.file(
     PREDICTOR_SET_FILES,
     optional=True,
     companions=(NODATA,),
+    role="predictor_set",
 )
 RASTERS = p.rasters(
     "RASTERS",
