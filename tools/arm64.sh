@@ -40,4 +40,5 @@ SCRIPT
 fi
 export PYTHONPATH="$folder/packages" PROJ_DATA="$system/usr/share/proj"
 export NUMBA_CACHE_DIR="$folder/kernels" PYTHONPYCACHEPREFIX="$folder/bytecode"
+unset PYTHONDONTWRITEBYTECODE  # emulated, every import would take minutes
 exec "$system/usr/bin/python3" "$@"
