@@ -7,9 +7,10 @@ from .framework.reports import RESPONSE_REPORT
 from .shared import heights, maps
 from .shared import modelling as m
 from .shared import optics as o
-from .shared.estimating import ESTIMATE_PARAMETERS, area_settings
+from .shared.estimating import ESTIMATE_PARAMETERS, OUTPUT_ZONES, area_settings, write_estimates
 from .shared.plots import PLOTS, RADIUS, RADIUS_FIELD
 from .shared.predictors import CANOPY, CLASSES, PREDICTOR_SET_FILES, RASTERS
+from .shared.responses import response_parameters
 from .shared.sample_design import design_parameters
 
 
@@ -36,6 +37,7 @@ class MapBiomass(Algorithm):
             p.field("RESPONSE", m.RESPONSE.label, m.RESPONSE.help, "PLOTS").but(
                 suggested=m.RESPONSE.suggested
             ),
+            *response_parameters("PLOTS"),
             p.raster(
                 "IMAGE",
                 "Image",
@@ -64,6 +66,7 @@ class MapBiomass(Algorithm):
             layer_output(
                 "ESTIMATES", "Area estimates", "A row for each zone and estimator.", optional=True
             ).but(made_by_default=True),
+            OUTPUT_ZONES,
             m.MODEL.but(optional=True, made_by_default=True),
             file_output(
                 "PREDICTOR_SET",
@@ -102,6 +105,8 @@ class MapBiomass(Algorithm):
                 canopy=call["CANOPY"],
             ),
             call["OUTPUT"],
+            more_responses=call["MORE_RESPONSES"],
+            parts=call["PARTS"],
             radius=call["RADIUS"],
             radius_field=call["RADIUS_FIELD"],
             mask=maps.forest_mask(call),
@@ -113,8 +118,7 @@ class MapBiomass(Algorithm):
             seed=call["SEED"],
         )
         call.results.update(R2=result.training.scores.r2, RMSE=result.training.scores.rmse)
-        if call["ESTIMATES"]:
-            call["ESTIMATES"](result.estimates.table)
+        write_estimates(call, "ESTIMATES", result.estimates)
         if call["MODEL"]:
             save_model(result.training.model, call["MODEL"])
         if call["PREDICTOR_SET"]:

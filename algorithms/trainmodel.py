@@ -9,6 +9,7 @@ from .framework.outputs import layer_output
 from .framework.reports import RESPONSE_REPORT
 from .shared import modelling as m
 from .shared.predictors import PREDICTOR_SET, RASTERS, predictor_set
+from .shared.responses import response_parameters
 
 
 class TrainModel(Algorithm):
@@ -30,6 +31,7 @@ class TrainModel(Algorithm):
     def parameters(self) -> list[p.Parameter | p.Result]:
         return [
             *m.TABLE_PARAMETERS,
+            *response_parameters("TABLE"),
             m.SELECTOR,
             m.LEARNER,
             p.layer(
@@ -66,6 +68,7 @@ class TrainModel(Algorithm):
 
     def execute(self, call: Call) -> None:
         from ..core.mapping.model_file import save_model
+        from ..core.mapping.more_responses import more_tables, train_more
         from ..core.mapping.training import find_recipes, optimistic_scores, train
         from ..core.predictors.predictor_set import gather
         from ..core.validation.choice import read_choice
@@ -73,6 +76,7 @@ class TrainModel(Algorithm):
         from ..core.validation.method import Method
 
         table, plan = m.table_and_plan(call)
+        more = more_tables(call["TABLE"], table, call["MORE_RESPONSES"], call["PARTS"])
         stored = predictor_set(call)
         offered = gather(call["RASTERS"], stored) if stored or call["RASTERS"] else []
         find_recipes(table.names, offered)  # refuses the wrong set before the long work
@@ -83,8 +87,16 @@ class TrainModel(Algorithm):
             plan = replace(plan, description=description)
         with stage("Validating", 0, 0.7):
             held_out = validate(table, method, plan)
-        with stage("Fitting to all plots", 0.7, 0.8):
+        with stage("Fitting to all plots", 0.7, 0.75):
             training = train(table, plan, held_out, offered, chosen)
+        with stage("Further responses", 0.75, 0.8):
+            training = train_more(
+                training,
+                more,
+                lambda own, folds: train(
+                    own, folds, validate(own, method, folds), offered, or_mean=True
+                ),
+            )
         model, scores = training.model, training.scores
         info(
             f"On held-out plots, R² is {scores.r2:.3f} and RMSE {scores.rmse:.4g}. The model uses "

@@ -29,6 +29,7 @@ _PUBLIC = {
     "validation.evaluation": ("evaluate",),
     "mapping.plot_inputs": ("plot_inputs",),
     "mapping.training": ("train",),
+    "mapping.more_responses": ("more_tables", "train_more"),
     "mapping.model": ("Model",),
     "mapping.model_file": ("load_model", "save_model"),
     "mapping.matching": ("match_predictors",),

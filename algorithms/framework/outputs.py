@@ -77,16 +77,19 @@ def folder_output(name: str, label: str, help: str, **flags: Any) -> Output:
     return Output(name, label, help, define, read, **flags)
 
 
-def layer_output(name: str, label: str, help: str, extends: str = "", **flags: Any) -> Output:
+def layer_output(
+    name: str, label: str, help: str, extends: str = "", style: str = "", **flags: Any
+) -> Output:
     """Reads as a function that takes `Features` or a data frame.
 
     `extends` names the input layer whose features it holds, if it is not a table of its own.
+    `style` is as for a raster.
     """
 
     def read(call: Call, name: str) -> Any:
         from .tables import feature_writer
 
-        return feature_writer(call, name, extends)
+        return feature_writer(call, name, extends, style)
 
     define = partial(QgsProcessingParameterFeatureSink, type=Kind.Vector)
     return Output(name, label, help, define, read, **flags)

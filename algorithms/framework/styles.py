@@ -8,11 +8,13 @@ from functools import partial
 from typing import Any
 
 from qgis.core import (
+    QgsClassificationPrettyBreaks,
     QgsColorRampShader,
     QgsContrastEnhancement,
     QgsFillSymbol,
     QgsGradientColorRamp,
     QgsGradientStop,
+    QgsGraduatedSymbolRenderer,
     QgsMarkerSymbol,
     QgsMultiBandColorRenderer,
     QgsPalettedRasterRenderer,
@@ -29,10 +31,17 @@ from ...core.predictors.optical.sensors import SENSORS, band_code, recognise_sen
 from .declarations import tr
 
 _SAMPLED_PIXELS = 250_000
+_STAND_CLASSES = 7
 
 
 def _usual_range(layer: Any, band: int) -> tuple[float, float]:
     return layer.dataProvider().cumulativeCut(band, 0.01, 0.99, layer.extent(), _SAMPLED_PIXELS)
+
+
+def _gradient(colours: Sequence[str]) -> Any:
+    first, *between, last = map(QColor, colours)
+    stops = [QgsGradientStop((i + 1) / (len(between) + 1), c) for i, c in enumerate(between)]
+    return QgsGradientColorRamp(first, last, False, stops)
 
 
 def _ramp(colours: Sequence[str], layer: Any) -> Any:
@@ -41,9 +50,7 @@ def _ramp(colours: Sequence[str], layer: Any) -> Any:
     if 0 < high - low < math.inf:  # three figures make a tidy legend
         places = 2 - math.floor(math.log10(high - low))
         low, high = round(low, places), round(high, places)
-    first, *between, last = map(QColor, colours)
-    stops = [QgsGradientStop((i + 1) / (len(between) + 1), c) for i, c in enumerate(between)]
-    ramp = QgsColorRampShader(low, high, QgsGradientColorRamp(first, last, False, stops))
+    ramp = QgsColorRampShader(low, high, _gradient(colours))
     ramp.classifyColorRamp(len(colours))
     shader = QgsRasterShader(low, high)
     shader.setRasterShaderFunction(ramp)
@@ -85,6 +92,18 @@ def _outlines(_: Any) -> Any:
     return QgsSingleSymbolRenderer(QgsFillSymbol.createSimple(look))
 
 
+def _stands(layer: Any) -> Any:
+    """The mean of the first response, in classes with round limits."""
+    first = next(name for name in layer.fields().names() if name.endswith("_estimator"))
+    renderer = QgsGraduatedSymbolRenderer(first.removesuffix("estimator") + "mean")
+    look = {"outline_color": "#555555", "outline_width": "0.1"}
+    renderer.setSourceSymbol(QgsFillSymbol.createSimple(look))
+    renderer.setSourceColorRamp(_gradient(RAMPS["biomass"]))
+    renderer.setClassificationMethod(QgsClassificationPrettyBreaks())
+    renderer.updateClasses(layer, _STAND_CLASSES)
+    return renderer
+
+
 def _plots(_: Any) -> Any:
     return QgsSingleSymbolRenderer(QgsMarkerSymbol.createSimple({"color": ORANGE, "size": "1.8"}))
 
@@ -96,6 +115,7 @@ STYLES: dict[str, Callable[[Any], Any]] = {
     "mask": _mask,
     "outlines": _outlines,
     "plots": _plots,
+    "stands": _stands,
 }
 
 

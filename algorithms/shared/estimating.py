@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 from ...core.units import UNITS
 from ..framework import parameters as p
 from ..framework.call import Call
+from ..framework.outputs import layer_output
 
 if TYPE_CHECKING:
+    from ...core.estimation.estimates import AreaEstimates
     from ...core.estimation.settings import AreaSettings
 
 ESTIMATE_PARAMETERS = (
@@ -65,13 +67,29 @@ ESTIMATE_PARAMETERS = (
     p.integer(
         "MIN_PLOTS",
         "Fewest plots in a zone",
-        "A zone with fewer plots, or clusters, gets the map's own mean, labelled synthetic.",
+        "A zone with fewer plots, or clusters, gets only the model-based estimate.",
         5,
         2,
         1000,
         advanced=True,
     ),
 )
+OUTPUT_ZONES = layer_output(
+    "OUTPUT_ZONES",
+    "Zones with their estimates",
+    "The zones' polygons and attributes, with each response's mean, error, interval and total.",
+    "ZONES",
+    "stands",
+    optional=True,
+).but(made_by_default=True)
+
+
+def write_estimates(call: Call, name: str, estimates: AreaEstimates) -> None:
+    """The table, into the output `name`, and the stand map."""
+    if call[name]:
+        call[name](estimates.table)
+    if call["OUTPUT_ZONES"] and call["ZONES"]:
+        call["OUTPUT_ZONES"](estimates.stands())
 
 
 def area_settings(call: Call) -> AreaSettings:

@@ -70,6 +70,7 @@ def trials(cell: Cell, samples: int, folder: Path) -> Floats:
             estimates.table.iloc[0],
         )
         covers = [row.ci_low <= truth <= row.ci_high for row in (best, alone)]
+        covers[0] &= not estimates.doubt  # the wide model-based interval does not count
         rows.append(
             [covers[0], bool(estimates.doubt), (best.ci_high - best.ci_low) / truth, covers[1]]
         )

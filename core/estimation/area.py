@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Floats, Integers
 from ..errors import InputError
@@ -49,11 +50,13 @@ class Area:
         cls, grid: Grid, mask: Region | None, zones: Features | None, field: str, plots: Floats
     ) -> Area:
         """The plots' centres, in the grid's coordinates, tell how far a large mask is meant."""
+        inside = None
         if mask is not None:
-            grid = grid.cropped(_reach(Mask(mask, grid), grid.to_pixels(plots)))
-        return cls(
-            grid, None if mask is None else Mask(mask, grid), _read_zones(zones, field, grid)
-        )
+            inside = Mask(mask, grid)
+            if (reach := _reach(inside, grid.to_pixels(plots))) != grid.window:
+                grid = grid.cropped(reach)
+                inside = Mask(mask, grid)
+        return cls(grid, inside, _read_zones(zones, field, grid))
 
 
 def _reach(mask: Mask, plots: Floats) -> Window:
@@ -80,10 +83,22 @@ def _read_zones(polygons: Features | None, field: str, grid: Grid) -> Zones:
     shapes = read_shapes(polygons, grid.crs, "zones")
     if any(len(shape.points) for shape in shapes):
         raise InputError("The zones are points. Use a layer of polygons.")
-    names = labels(polygons.table, field) if field else [str(n + 1) for n in range(len(shapes))]
+    names, parts = zone_names(polygons.table, field), defaultdict(list)
+    for name, shape in zip(names, shapes, strict=True):
+        parts[name].append(pixel_edges(shape.edges, grid))
+    return Zones(list(parts), [np.vstack(outlines) for outlines in parts.values()])
+
+
+def zone_names(table: pd.DataFrame, field: str) -> list[str]:
+    """The zone of each row. Without `field`, its number."""
+    names = labels(table, field) if field else [str(n + 1) for n in range(len(table))]
     if WHOLE_AREA in names:
         raise InputError(f"A zone is named '{WHOLE_AREA}', as the whole area is. Rename it.")
-    parts = defaultdict(list)
-    for name, shape in zip(names, shapes, strict=True):
-        parts[name or "(blank)"].append(pixel_edges(shape.edges, grid))
-    return Zones(list(parts), [np.vstack(edges) for edges in parts.values()])
+    return [name or "(blank)" for name in names]
+
+
+def rows_named(names: Sequence[str], row_names: Sequence[str]) -> list[Integers]:
+    """For each of `names`, the positions at which `row_names` has it."""
+    found = pd.Index(names).get_indexer(row_names)
+    order = np.argsort(found, kind="stable")
+    return list(np.split(order, found[order].searchsorted(np.arange(len(names))))[1:])

@@ -1,55 +1,57 @@
-"""From a map and its plots to means, totals and carbon, with confidence intervals."""
+"""From plots, and what is known of their area, to means, totals and carbon with their intervals."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
 import pandas as pd
 
-from ..arrays import Booleans, Floats
+from ..arrays import Booleans
 from ..errors import InputError
-from ..execution.runtime import Journal, current_journal, journalled, settled, stage, warn
+from ..execution.runtime import Journal, current_journal, journalled, stage
 from ..files import PathLike
-from ..mapping.map_file import MapFile, open_map
-from ..names import listing, name_key
-from ..plots.footprints import Footprints
-from ..plots.positions import plot_positions
-from ..plots.sampling import footprint_means
+from ..mapping.map_file import open_maps
+from ..mapping.model import Model
+from ..mapping.plot_predictions import PREDICTED
+from ..mapping.response_columns import of_response
 from ..predictors.masks import Region
 from ..raster.source import Source
 from ..survey.design import SampleDesign
-from ..survey.estimators import Sample
-from ..survey.frame import Frame
-from ..survey.means import draws_in_stratum
-from ..survey.plausibility import doubt_of_places, doubt_of_values
-from ..tables.columns import measurements
-from ..tables.design_columns import read_design
 from ..tables.features import Features
-from ..tables.plot_table import warn_of_lost_plots
-from ..units import SQUARE_METRES_A_HECTARE, Unit
+from ..units import Unit
 from .area import Area
-from .residuals import PlotsOnMap, predictions_at
+from .evidence import Evidence, Response
+from .ground import Ground
+from .on_ground import evidence_on_ground
+from .population import evidence_from_tables
+from .responses import bands_of, read_responses
 from .settings import AreaSettings
-from .table import estimates_table, response_unit, why_zones_do_not_add_up
-from .tally import MapInArea, Tally, tally
-
-# A share of the area that is too small to ask about.
-_NEGLIGIBLE = 0.01
-# Nodata that this many plots should have hit, and none did, was not part of the survey.
-_PLOTS_EXPECTED = 3
+from .stands import stand_layer
+from .table import (
+    as_parts_of,
+    estimate_rows,
+    finished_table,
+    response_unit,
+    why_zones_do_not_add_up,
+)
 
 
 @dataclass(frozen=True, eq=False)
 class AreaEstimates:
+    """With several responses, `table` has them all and the other fields are the first one's."""
+
     table: pd.DataFrame  # a row for each zone and estimator; the whole area comes first
     response: str
     unit: Unit
     settings: AreaSettings
     design: SampleDesign  # of the plots that count
     counted: Booleans  # which those are: measured, and in the area
-    doubt: str  # why there is no interval, and the cure; empty if there is one
+    doubt: str  # why there is no design-based interval, and the cure; empty if there is one
     additivity: str  # why the zones' totals do not add up to the whole; empty if they do
+    area: Area | None = None  # None if only tables describe it
+    polygons: Features | None = None  # the zones, as they were given
+    several: tuple[AreaEstimates, ...] = ()
     journal: Journal = field(default_factory=current_journal)
 
     @property
@@ -57,24 +59,40 @@ class AreaEstimates:
         """The whole area's recommended row."""
         return self.table[self.table.recommended].iloc[0]
 
+    @property
+    def responses(self) -> tuple[AreaEstimates, ...]:
+        """The estimates of each response by itself."""
+        return self.several or (self,)
+
+    def stands(self) -> Features:
+        """The zones' polygons and attributes, with each response's recommended estimate."""
+        if self.polygons is None:
+            raise InputError("OUTPUT_ZONES needs ZONES. Give their polygons, or skip that output.")
+        each = [(one.table, one.unit) for one in self.responses]
+        return stand_layer(self.polygons, self.settings.zone_field, each)
+
 
 @journalled
 def estimate_area(
-    raster: Source | PathLike,
+    raster: Source | PathLike | None,
     plots: Features,
     zones: Features | None = None,
     settings: AreaSettings | None = None,
     *,
     mask: Region | None = None,
+    post_strata: Source | PathLike | None = None,
+    population: Features | None = None,
+    model: Model | None = None,
 ) -> AreaEstimates:
     """Estimate the mean and the total of an area and of each of its zones.
 
-    The GREG mean is the map's mean plus the mean error at plots that the model had not seen.
+    The GREG mean is the map's mean plus the mean error at plots that the model had not seen. Zones
+    with few plots, or none, borrow from all the plots through a model: the EBLUP.
 
     Parameters
     ----------
     raster
-        The map.
+        The map, or None.
     plots
         From `Training.predicted_plots`, which carry their sample design. For a map made elsewhere,
         any plots that it was not fitted to.
@@ -85,177 +103,68 @@ def estimate_area(
     mask
         The area, with any gaps that the map has in it. Without it, the area is the zones, or else
         wherever the map has data.
+    post_strata
+        A raster of classes, for a post-stratified estimate.
+    population
+        In place of a map: a table of each zone's means, or of the points of a first phase.
+    model
+        Predicts the rows of `population`, if that has no column of predictions.
 
     Returns
     -------
     AreaEstimates
-        Its `table` has a row for each zone and estimator.
+        Its `table` has a row for each response, zone and estimator.
     """
     settings = settings or AreaSettings()
-    if name_key(settings.observed) == name_key(settings.predicted):
-        raise InputError(f"'{settings.observed}' is both OBSERVED and PREDICTED. Change one.")
-    observed, mapped = (
-        measurements(plots.table, settings.observed, is_response=True),
-        open_map(raster),
-    )
-    if not mapped.grid.crs:
-        warn("The map has no coordinate system; its unit is taken as metres.")
-    footprints = Footprints.as_sampled(plots, mapped.grid.crs, settings.radius)
-    area, layers, sums = _survey_area(mapped, mask, zones, settings.zone_field, footprints.centres)
+    if population is not None and (raster is not None or post_strata is not None):
+        raise InputError("POPULATION stands in for MAP and POST_STRATA. Give one or the other.")
+    if population is None and (settings.predictors or model):
+        raise InputError("PREDICTORS and MODEL are for POPULATION. Give that, or clear them.")
+    responses, bands = read_responses(plots.table, settings), open_maps(raster) if raster else []
+    ground = None
+    if any(each is not None for each in (raster, zones, mask, post_strata)):
+        ground = Ground(bands[0] if bands else None, plots, zones, mask, post_strata, settings)
+    maps = bands_of(responses, bands) if bands else [None] * len(responses)
+    found = []
+    for index, (response, mapped) in enumerate(zip(responses, maps, strict=True)):
+        # A further response has its predictions under their usual name, or none.
+        own = replace(settings, predicted=settings.predicted and PREDICTED) if index else settings
+        with stage("Estimating", index / len(maps), (index + 1) / len(maps)):
+            if ground and population is None:
+                found.append(evidence_on_ground(ground, mapped, response, own))
+                continue
+            rows = population and population.table
+            rows = of_response(rows, response.name) if index and rows is not None else rows
+            found.append(evidence_from_tables(plots, rows, ground, model, response, own))
+    return _estimates(found, responses, zones, settings)
 
-    pixels = area.grid.to_pixels(footprints.centres)
-    at_centres = layers.at(pixels)[:, 0]
-    inside = area.mask.holds(pixels) if area.mask else ~np.isnan(at_centres)
-    warn_of_lost_plots(np.isnan(observed), "no observed value")
-    warn_of_lost_plots(
-        ~inside & ~np.isnan(observed),
-        "a place outside the area" if area.mask else "no mapped pixel",
-    )
-    design, frame = _design(plots, np.where(inside, observed, np.nan), settings, area, sums)
-    counted = inside & ~np.isnan(observed) & design.counted
-    rows = np.flatnonzero(counted)
-    design = _with_stratum_sizes(
-        replace(design.take(rows), width=footprints.typical_width()), area, sums
-    )
-    if design.draws < 2:
-        raise InputError(
-            "Fewer than two plots (or clusters) with an observed value lie in the area. Check the "
-            "columns, the mask, and that the layers cover the same area."
+
+def _estimates(
+    found: Sequence[Evidence],
+    responses: Sequence[Response],
+    zones: Features | None,
+    settings: AreaSettings,
+) -> AreaEstimates:
+    rows = [estimate_rows(*pair, settings) for pair in zip(found, responses, strict=True)]
+    if parts := [index for index, response in enumerate(responses) if response.is_part]:
+        for index, part in zip(parts, as_parts_of(rows[0], [rows[n] for n in parts]), strict=True):
+            rows[index] = part
+    each: list[AreaEstimates] = []
+    for evidence, response, own in zip(found, responses, rows, strict=True):
+        name, mean = evidence.response, own["mean"][own.recommended].iloc[0]
+        # UNITS is about the first response, and so about its parts.
+        unit = (
+            each[0].unit
+            if response.is_part
+            else response_unit("auto" if each else settings.units, name, mean)
         )
-    settled("Sample", design.description)
-
-    on_map = ~np.isnan(at_centres[rows])
-    with stage("Reading the map at the plots", 0.9, 1):
-        means = footprint_means(layers, footprints)[rows[on_map], 0]
-    found = PlotsOnMap(
-        plots.table, rows[on_map], observed[rows[on_map]], design.take(on_map), means
-    )
-    predictions = predictions_at(found, mapped, settings.predicted)
-    gap_mean, predicted = _fill_gaps(observed[rows], design, ~on_map, sums)
-    predicted[on_map] = predictions.unseen
-    centres = at_centres[rows[on_map]]
-    doubt = _doubt(design, frame, on_map, [centres, centres + predictions.unseen - means], sums)
-
-    unit = response_unit(
-        settings.units, predictions.response, sums.amounts[0] / sums.mapped_hectares[0]
-    )
-    sample = Sample(observed[rows], predicted, design, draws_in_stratum(design))
-    members = [np.arange(len(rows)), *area.zones.holding(pixels[rows])]
-    table = estimates_table(
-        sample, members, area.zones.names, sums, gap_mean, unit, settings, not doubt
-    )
-    table.insert(len(table.columns) - 2, "response", predictions.response)
-    return AreaEstimates(
-        table,
-        predictions.response,
-        unit,
-        settings,
-        design,
-        counted,
-        doubt,
-        why_zones_do_not_add_up(table),
-    )
-
-
-def _survey_area(
-    mapped: MapFile, mask: Region | None, zones: Features | None, field: str, centres: Floats
-) -> tuple[Area, MapInArea, Tally]:
-    """Without a mask, nodata in the zones is a gap, unless the map shows that it is no forest."""
-
-    def surveyed(region: Region | None) -> tuple[Area, MapInArea, Tally]:
-        area = Area.of(mapped.grid, region, zones, field, centres)
-        layers = MapInArea(mapped, area)
-        with stage("Summing the map", 0, 0.9):
-            return area, layers, tally(layers, area)
-
-    if mask is not None:
-        return surveyed(mask)
-    if (gaps := float(mapped.stamp.gaps or 0)) > _NEGLIGIBLE:
-        raise InputError(
-            f"The map has gaps, such as clouds, in {gaps:.0%} of the mask that it was made with. "
-            "Give that mask as MASK, so that the forest under them is counted."
+        table = finished_table(own, name, unit, settings)
+        about = evidence.sample.design, evidence.counted, evidence.doubt
+        additivity = why_zones_do_not_add_up(table)
+        each.append(
+            AreaEstimates(table, name, unit, settings, *about, additivity, evidence.area, zones)
         )
-    if mapped.stamp.gaps or zones is None:
-        return surveyed(None)
-    area, layers, sums = surveyed(zones)
-    if mapped.stamp.model or area.mask is None:
-        return area, layers, sums
-    pixels, blank = area.grid.to_pixels(centres), 1 - sums.mapped_hectares[0] / sums.hectares[0]
-    values = layers.at(pixels[area.mask.holds(pixels)])[:, 0]
-    if np.isnan(values).any() or blank * len(values) < _PLOTS_EXPECTED:
-        return area, layers, sums
-    warn(
-        f"The map is nodata in {blank:.0%} of the zones, and no plot lies there, so that part is "
-        "not counted as forest. If it is forest, give MASK."
-    )
-    return surveyed(None)
-
-
-def _design(
-    plots: Features, observed: Floats, settings: AreaSettings, area: Area, sums: Tally
-) -> tuple[SampleDesign, Frame]:
-    positions = plot_positions(plots)
-    if positions is None:
-        raise InputError("None of the plots has a place. Check their geometries.")
-    frame = positions.frame(area.grid, sums.pixels, SQUARE_METRES_A_HECTARE * sums.hectares[0])
-    return read_design(plots.table, observed, settings.stated, positions.places, frame=frame), frame
-
-
-def _with_stratum_sizes(design: SampleDesign, area: Area, sums: Tally) -> SampleDesign:
-    """Without weights, a plot stands for an equal part of the zone named like its stratum."""
-    if design.strata is None or design.weights is not None:
-        return design
-    sizes = {
-        name: size for name, size in zip(area.zones.names, sums.hectares[1:], strict=True) if size
-    }
-    counts = pd.Series(design.strata).value_counts()
-    covered = np.isclose(sum(sizes.values()), sums.hectares[0], _NEGLIGIBLE)
-    if set(counts.index) != set(sizes) or not covered:
-        raise InputError(
-            "Strata need their sizes. Give design weights (WEIGHT), or ZONES that cover the area "
-            f"and have exactly the strata's names: {listing(counts.index)}."
-        )
-    return replace(design, weights=(pd.Series(sizes) / counts)[design.strata].to_numpy())
-
-
-def _fill_gaps(
-    observed: Floats, design: SampleDesign, in_gap: Booleans, sums: Tally
-) -> tuple[float, Floats]:
-    """The value that stands in for the map in its gaps, and that value without each plot's unit.
-
-    It is the mean of the plots there, with the map's mean as one more. The residuals correct it
-    like any other part of the map.
-    """
-    weights, units = design.shares * in_gap, design.unit_numbers
-    prior = 1 / design.draws
-    amount = weights @ observed + prior * sums.amounts[0] / sums.mapped_hectares[0]
-    weight = weights.sum() + prior
-    own_amount, own_weight = (np.bincount(units, v)[units] for v in (weights * observed, weights))
-    return amount / weight, (amount - own_amount) / (weight - own_weight)
-
-
-def _doubt(
-    design: SampleDesign, frame: Frame, on_map: Booleans, values: list[Floats], sums: Tally
-) -> str:
-    if design.probability == "probability":
-        return ""
-    if design.probability == "other":
-        return (
-            "There is no confidence interval, because DESIGN says that the plots are no "
-            "probability sample. The mean may be biased. Plots placed at random or on a grid "
-            "would give one."
-        )
-    reason = doubt_of_places(design, frame)
-    over_area = sums.values[~np.isnan(sums.values)]
-    if not reason and on_map.any() and over_area.size:
-        reason = doubt_of_values(design.take(on_map), values, over_area)
-    if not reason:
-        return ""
-    doubt = (
-        f"There is no confidence interval, because the plots do not represent the area: {reason}. "
-        "The mean may be biased. Give a MASK of the area that the plots were drawn from, or the "
-        "GROUP, STRATUM or WEIGHT that explains them. If they are a probability sample all the "
-        "same, set DESIGN to probability."
-    )
-    warn(doubt)
-    return doubt
+    if len(each) == 1:
+        return each[0]
+    table = pd.concat([one.table for one in each], ignore_index=True)
+    return replace(each[0], table=table, several=tuple(each))

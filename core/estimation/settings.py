@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..mapping.plot_predictions import OBSERVED, PREDICTED
@@ -30,11 +31,23 @@ class AreaSettings:
     confidence
         The level of the intervals, in per cent.
     min_plots
-        A zone with fewer sampling units gets the map's own mean, and no interval.
+        A zone with fewer sampling units gets no design-based estimate, only the model-based one.
     design
         Whether the plots are a probability sample: ``"auto"``, ``"probability"`` or ``"other"``.
     radius
         Of plots that are points and were not sampled by Standwise, in metres.
+    by
+        A column of the plots' classes, such as the owner, that each get their own estimate.
+    plot_zone
+        The plots' column of zone names, where their places cannot tell. By default `zone_field`.
+    predictors
+        Columns of both the plots and the population, to fit a linear regression on.
+    population_area, population_weight
+        The population's columns of the hectares that a row stands for (by default ``area_ha``, if
+        it is there), and of weights that are no hectares.
+    more_responses, parts
+        Further columns of field values; and those that add up to `observed`, as their estimates
+        then do. Held-out predictions carry their own.
     """
 
     observed: str = OBSERVED
@@ -50,6 +63,13 @@ class AreaSettings:
     min_plots: int = 5
     design: str = "auto"
     radius: float = 0
+    by: str = ""
+    plot_zone: str = ""
+    predictors: Sequence[str] = ()
+    population_area: str = ""
+    population_weight: str = ""
+    more_responses: Sequence[str] = ()
+    parts: Sequence[str] = ()
 
     @property
     def stated(self) -> StatedDesign:

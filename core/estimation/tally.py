@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from ..errors import InputError
 from ..execution.tasks import map_tasks
 from ..mapping.map_file import MapFile
 from ..predictors.graph import Graph
+from ..predictors.node import Node
 from ..raster.areas import PixelAreas
 from ..raster.coverage import boxes_of, covered_shares, covered_sums, touching
 from ..raster.grid import Window
@@ -55,11 +57,12 @@ class MapInArea(Graph):
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """The first three have an entry for the whole area, then one for each zone."""
+    """The first four have an entry for the whole area, then one for each zone."""
 
     hectares: Floats
     mapped_hectares: Floats
     amounts: Floats  # the map's values × their hectares
+    class_hectares: Floats  # (zones, classes)
     pixels: Floats  # (column, row) of points that each stand for an equal part of the area
     values: Floats  # of the map at those; NaN where it has a gap
 
@@ -70,11 +73,12 @@ class _Part(NamedTuple):
     points: Floats  # column, row, value, hectares stood for
 
 
-def tally(layers: MapInArea, area: Area) -> Tally:
+def tally(layers: MapInArea, area: Area, classes: Node | None, codes: Sequence[int]) -> Tally:
     """A cell that a boundary cuts counts by its share, for the mask and the zones alike."""
     tiles = area.grid.tiles()
-    task = _TileTally(layers, area, max(_POINTS_KEPT // len(tiles), _FEWEST_POINTS_A_TILE))
-    totals, points = np.zeros((3, 1 + len(area.zones.names))), []
+    each = max(_POINTS_KEPT // len(tiles), _FEWEST_POINTS_A_TILE)
+    task = _TileTally(layers, area, each, classes, codes)
+    totals, points = np.zeros((3 + len(codes), 1 + len(area.zones.names))), []
     for part in map_tasks(task, tiles, portable=True):
         totals[:, part.columns] += part.sums
         points.append(part.points)
@@ -85,15 +89,18 @@ def tally(layers: MapInArea, area: Area) -> Tally:
         )
     kept = np.vstack(points)
     reached = np.cumsum(kept[:, 3])
-    random = np.random.default_rng(0)
-    even = (random.permutation(FRAME_POINTS) + random.random(FRAME_POINTS)) / FRAME_POINTS
+    rng = np.random.default_rng(0)
+    even = (rng.permutation(FRAME_POINTS) + rng.random(FRAME_POINTS)) / FRAME_POINTS
     chosen = kept[reached.searchsorted(even * reached[-1])]
-    pixels = chosen[:, :2] + random.random((FRAME_POINTS, 2))
-    return Tally(totals[0], totals[1], totals[2], pixels, chosen[:, 2])
+    pixels = chosen[:, :2] + rng.random((FRAME_POINTS, 2))
+    return Tally(totals[0], totals[1], totals[2], totals[3:].T, pixels, chosen[:, 2])
 
 
 class _TileTally:
-    def __init__(self, layers: MapInArea, area: Area, points: int) -> None:
+    def __init__(
+        self, layers: MapInArea, area: Area, points: int, classes: Node | None, codes: Sequence[int]
+    ) -> None:
+        self._classes, self._codes = classes and Graph([classes], area.grid), codes
         self._layers, self._outlines, self._points = layers, area.zones.outlines, points
         self._boxes = boxes_of(self._outlines)
         self._areas = PixelAreas(area.grid)
@@ -102,7 +109,11 @@ class _TileTally:
         values, shares, mapped = self._layers.compute(window)
         hectares, filled = self._areas.hectares(window), np.nan_to_num(values)
         inside, with_map = shares * hectares, mapped * hectares
-        sums = np.array([[inside.sum()], [with_map.sum()], [np.vdot(with_map, filled)]])
+        classes = self._classes.compute(window)[0] if self._classes else filled
+        by_class = [inside.sum(where=classes == code) for code in self._codes]
+        sums = np.array([inside.sum(), with_map.sum(), np.vdot(with_map, filled), *by_class])[
+            :, None
+        ]
         near = touching(self._boxes, window)
         if len(near):
             outlines = [self._outlines[zone] for zone in near]
@@ -114,14 +125,20 @@ class _TileTally:
             of_map = covered_sums(outlines, window, filled, with_map / zoned)
             whole = np.array_equal(shares, mapped)
             of_area = of_map if whole else covered_sums(outlines, window, filled, inside / zoned)
-            sums = np.hstack([sums, np.vstack([of_area[0], of_map])])
+            of_classes = [
+                covered_sums(outlines, window, filled, inside / zoned * (classes == code))[0]
+                if present
+                else np.zeros(len(near))
+                for code, present in zip(self._codes, by_class, strict=True)
+            ]
+            sums = np.hstack([sums, np.vstack([of_area[0], of_map, *of_classes])])
         return _Part(np.append(0, 1 + near), sums, self._sample(window, inside, values))
 
     def _sample(self, window: Window, hectares: Floats, values: Floats) -> Floats:
         cells = np.flatnonzero(hectares)
         if len(cells) > self._points:
-            random = np.random.default_rng([window.row, window.column])
-            cells = random.choice(cells, self._points, replace=False)
+            rng = np.random.default_rng([window.row, window.column])
+            cells = rng.choice(cells, self._points, replace=False)
         rows, columns = np.divmod(cells, window.width)
         own = hectares[rows, columns]
         stood_for = own * hectares.sum() / (own.sum() or 1)

@@ -7,12 +7,13 @@ import json
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
+from typing import cast
 
 import numpy as np
 
 from ..arrays import Floats, Integers
 from ..files import PathLike
-from ..predictors.bands import read_bands
+from ..predictors.bands import Band, read_bands
 from ..predictors.node import Node, Tile
 from ..raster.grid import Grid, Window
 from ..raster.source import Source, describe, open_source, read_failure
@@ -87,12 +88,16 @@ class MapFile:
     stamp: Stamp
 
 
-def open_map(raster: Source | PathLike) -> MapFile:
+def open_maps(raster: Source | PathLike) -> list[MapFile]:
+    """One for each band."""
     source = open_source(raster, zeros_are_data=True)
-    grid, (band, *_) = read_bands(source, [1])
-    stamp = Stamp.read(describe(source).bands[0].metadata)
-    try:
-        shares = PartialCells.read(stamp.partial, grid) if stamp.partial else None
-    except (ValueError, TypeError, zlib.error) as error:
-        raise read_failure(source, "its metadata are damaged") from error
-    return MapFile(band.name, grid, band.node, shares, stamp)
+    stored, maps = describe(source).bands, []
+    grid, bands = read_bands(source)
+    for band in bands:
+        stamp = Stamp.read(stored[cast(Band, band.node).number - 1].metadata)
+        try:
+            shares = PartialCells.read(stamp.partial, grid) if stamp.partial else None
+        except (ValueError, TypeError, zlib.error) as error:
+            raise read_failure(source, "its metadata are damaged") from error
+        maps.append(MapFile(band.name, grid, band.node, shares, stamp))
+    return maps

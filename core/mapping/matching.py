@@ -48,13 +48,13 @@ def match_predictors(
     offered = {predictor: source for source in sources for predictor in source.predictors}
     candidates, names = list(offered), [predictor.name for predictor in offered]
     known = set(map(name_key, names))
-    if missing := [name for name in model.names if name_key(name) not in known]:
+    if missing := [name for name in model.input_names if name_key(name) not in known]:
         raise InputError(
             f"The model needs predictors that are not on offer: {listing(missing)}. On offer: "
             f"{listing(names)}. Add the rasters or the predictor set that the plots were sampled "
             "from; a band is known by its description."
         )
-    found = [candidates[match_name(name, names, "predictor")] for name in model.names]
+    found = [candidates[match_name(name, names, "predictor")] for name in model.input_names]
     _require_same_recipes(model, found)
     used = [offered[predictor] for predictor in found]
     grid = sources[0].grid if predictor_set else min(used, key=_fineness).grid
@@ -102,7 +102,7 @@ def _fineness(source: PredictorSet) -> tuple[float, int, str]:
 def _require_same_recipes(model: Model, found: Sequence[Predictor]) -> None:
     changed = [
         (variable, predictor.node.recipe)
-        for variable, predictor in zip(model.variables, found, strict=True)
+        for variable, predictor in zip(model.inputs, found, strict=True)
         if variable.recipe not in (None, predictor.node.recipe)
     ]
     if changed:

@@ -11,10 +11,12 @@ from ..arrays import Floats
 from ..learners.fitted.base import Fitted
 from ..names import name_key
 from ..records import require
+from ..tables.parts import scaled_to
 from .applicability import Domain
 from .intervals import IntervalCalibration
 
 _LONGEST_TEXT = 1_000
+MAX_RESPONSES = 32
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ class Model:
     errors: IntervalCalibration
     domain: Domain
     provenance: Provenance
+    more: tuple[Model, ...] = ()  # of further responses
+    is_part: bool = False  # of the first response: such models are scaled to add up to that
 
     def __post_init__(self) -> None:
         _require_text(self.response)
@@ -71,6 +75,27 @@ class Model:
             "its parts disagree on the number of predictors",
         )
         require(len(set(self.names)) == len(self.names), "two predictors have one name")
+        responses = {name_key(each.response) for each in self.responses}
+        require(
+            len(self.more) < len(responses) <= MAX_RESPONSES and not any(m.more for m in self.more),
+            "its responses are too many, or have one name",
+        )
+
+    @property
+    def responses(self) -> tuple[Model, ...]:
+        return self, *self.more
+
+    @property
+    def inputs(self) -> tuple[Variable, ...]:
+        """The predictors of all the responses, each once; this one's come first."""
+        found: dict[str, Variable] = {}
+        for variable in (variable for each in self.responses for variable in each.variables):
+            found.setdefault(variable.name, variable)
+        return tuple(found.values())
+
+    @property
+    def input_names(self) -> list[str]:
+        return [variable.name for variable in self.inputs]
 
     @property
     def names(self) -> list[str]:
@@ -86,6 +111,17 @@ class Model:
     def predict(self, X: Floats) -> Floats:
         """`X` has finite values, and a column for each of `names`."""
         return self._floored(self.fitted.predict(X))
+
+    def predict_all(self, X: Floats) -> list[Floats]:
+        """Each of `responses`. `X` has a column for each of `inputs`."""
+        columns = {name: column for column, name in enumerate(self.input_names)}
+        values = [self.predict(X[:, : len(self.variables)])]
+        values += [each.predict(X[:, [columns[name] for name in each.names]]) for each in self.more]
+        parts = [index for index, each in enumerate(self.more, 1) if each.is_part]
+        scaled = scaled_to(values[0], [values[index] for index in parts]) if parts else []
+        for index, part in zip(parts, scaled, strict=True):
+            values[index] = part
+        return values
 
     def interval(self, predicted: Floats, coverage: float) -> tuple[Floats, Floats]:
         """The bounds that hold the share `coverage` of true values, around each prediction."""

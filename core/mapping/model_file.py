@@ -19,13 +19,13 @@ from ..errors import InputError
 from ..files import PathLike, staged
 from ..learners.fitted.base import Fitted
 from ..records import Decoder, Encoder, require, require_format
-from .model import Model
+from .model import MAX_RESPONSES, Model
 
 FORMAT = "standwise-model"
 VERSION = 1
 _DOCUMENT = "model.json"
 _MAX_DOCUMENT_BYTES = 32 * 2**20
-_MAX_PARTS = 16
+_MAX_PARTS = 16 * MAX_RESPONSES
 # Members are written uncompressed, which is fastest. Someone may have repacked them since.
 _MAX_INFLATION = 20
 _TYPES = ("bool", "uint8", "int32", "uint32", "int64", "float32", "float64")

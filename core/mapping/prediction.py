@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -48,7 +48,7 @@ class MapSummary:
 class _Mapped(NamedTuple):
     """One tile."""
 
-    layers: list[Floats]  # the prediction, then any bounds, then any applicability
+    layers: list[Floats]  # the predictions, then any bounds, then any applicability
     sample: Floats  # of its pixels
     # Sums over its pixels: of 1, the predictions, being outside the area of applicability, and
     # being beyond each predictor's range at the plots.
@@ -71,8 +71,9 @@ def predict_map(
     """Write the map on the predictors' grid, cut to the `extent`, with nodata outside the `mask`.
 
     `predictors` come from `match_predictors`. Only they are computed, and only inside the mask.
+    Each of the model's responses gets a band. The applicability is that of the first.
     """
-    predictors = predictors.select(model.names)
+    predictors = predictors.select(model.input_names)
     graph, share = predictors.graph(), data_share(predictors)
     inside, window = _area_to_map(graph.grid, mask, extent)
     if interval:
@@ -81,30 +82,23 @@ def predict_map(
     tiles = grid.tiles(len(graph.nodes))
     computed = Graph([*graph.nodes, share], graph.grid) if share else graph
     task = _TileTask(model, computed, inside, coverage if interval else None, bool(applicability))
-    stamp = Stamp("prediction", model.fingerprint, f"{model.provenance.rmse:.6g}")
-    about_map = stamp.metadata()
-    rasters = [
-        (output, [model.response], about_map),
-        (
-            interval,
-            ["lower", "upper"],
-            {"COVERAGE_PERCENT": f"{100 * coverage:g}", **Stamp("interval").metadata()},
-        ),
-        (
-            applicability,
-            ["dissimilarity", "inside"],
-            {"THRESHOLD": str(model.domain.threshold), **Stamp("applicability").metadata()},
-        ),
+    about_maps = [
+        Stamp("prediction", each.fingerprint, f"{each.provenance.rmse:.6g}").metadata()
+        for each in model.responses
     ]
-    wanted, partial = 0, [np.empty((0, 3), np.int64)]
-    sums = np.zeros(3 + len(model.names))
+    rasters = zip(
+        (output, interval, applicability), _bands(model, about_maps, coverage), strict=True
+    )
+    wanted = 0
+    partial: list[Integers] = [np.empty((0, 3), np.int64)]
+    sums = np.zeros(3 + len(model.input_names))
     scene, samples, is_suspect = cache(lambda: graph.sample().T), [], False
     with stage("Mapping"), Drafts() as drafts, ExitStack() as stack:
         writers = []
-        for path, names, about in rasters:
+        for path, bands in rasters:
             if path:
-                writer = raster_writer(drafts.add(path), grid, names, [about] * len(names))
-                writers.append((stack.enter_context(writer), names))
+                writer = raster_writer(drafts.add(path), grid, list(bands), list(bands.values()))
+                writers.append((stack.enter_context(writer), bands))
         windows = [tile.moved(window.row, window.column) for tile in tiles]
         results = stack.enter_context(closing(map_tasks(task, windows, portable=True)))
         for done, (in_mask, mapped) in enumerate(results):
@@ -126,15 +120,16 @@ def predict_map(
         if not sums[0]:
             raise InputError(
                 f"No pixel {'inside the mask ' if mask else ''}has all of the model's predictors "
-                f"({listing(model.names, 8)}). Check that the layers overlap and hold data, and "
-                f"that their nodata values {'and the classes to map ' if mask else ''}are right."
+                f"({listing(model.input_names, 8)}). Check that the layers overlap and hold data, "
+                f"and that their nodata values {'and MASK_CLASSES ' if mask else ''}are right."
             )
         cells = PartialCells(graph.grid, np.vstack(partial))
-        about_map |= replace(
-            stamp,
+        about_area = Stamp(
             gaps=f"{1 - sums[0] / wanted:.4f}" if mask else "",
             partial=cells.as_text() if cells.cells.size else "",
-        ).metadata()
+        )
+        for about in about_maps:
+            about |= about_area.metadata()
         if check_scale and (is_off := displaced(model, np.vstack(samples))).any():
             with stage("Checking the scale", 1, 1):
                 require_same_scale(model, scene(), is_off & displaced(model, scene()))
@@ -142,6 +137,21 @@ def predict_map(
     summary = MapSummary(grid, int(sums[0]), mean, outside)
     _tell(model, summary, beyond, is_exact=bool(applicability))
     return summary
+
+
+def _bands(
+    model: Model, about_maps: list[dict[str, str]], coverage: float
+) -> list[dict[str, dict[str, str]]]:
+    """The names and metadata of the bands of the map, the interval and the applicability."""
+    bounds = ["lower", "upper"]
+    bounds += [f"{each.response}_{end}" for each in model.more for end in bounds]
+    about_bounds = {"COVERAGE_PERCENT": f"{100 * coverage:g}", **Stamp("interval").metadata()}
+    about_domain = {"THRESHOLD": str(model.domain.threshold), **Stamp("applicability").metadata()}
+    return [
+        {each.response: about for each, about in zip(model.responses, about_maps, strict=True)},
+        dict.fromkeys(bounds, about_bounds),
+        dict.fromkeys(["dissimilarity", "inside"], about_domain),
+    ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,7 +169,7 @@ class _TileTask:
 
     def _map(self, window: Window, wanted: Booleans) -> _Mapped | None:
         part = _bounds(wanted).moved(window.row, window.column)
-        layers, count = self.graph.compute(part), len(self.model.names)
+        layers, count = self.graph.compute(part), len(self.model.input_names)
         X, valid = _pixels(layers[:count], wanted[part.within(window)])
         if not len(X):
             return None
@@ -171,18 +181,20 @@ class _TileTask:
 
     def _predict(self, X: Floats) -> tuple[list[Array], Floats, Floats]:
         model, domain = self.model, self.model.domain
-        predicted = model.predict(X).astype(np.float32)
-        overflowed = ~np.isfinite(predicted)
-        predicted[overflowed] = np.nan
-        values: list[Array] = [predicted]
+        maps = np.array(model.predict_all(X), np.float32)
+        overflowed = ~np.isfinite(maps).all(axis=0)
+        maps[:, overflowed] = np.nan
+        predicted, values = maps[0], list(maps)
         if self.coverage:
-            values += model.interval(predicted, self.coverage)
+            for each, own in zip(model.responses, maps, strict=True):
+                values += each.interval(own, self.coverage)
         sample = X[_spread(len(X))]
-        dissimilarity = domain.dissimilarity(X if self.applicability else sample)
+        compared = X if self.applicability else sample
+        dissimilarity = domain.dissimilarity(compared[:, : len(model.variables)])
         inside = dissimilarity <= domain.threshold
         if self.applicability:
             values += [dissimilarity, inside]
-        lowest, highest = np.array([(v.lowest, v.highest) for v in model.variables], np.float32).T
+        lowest, highest = np.array([(v.lowest, v.highest) for v in model.inputs], np.float32).T
         beyond = ((sample < lowest) | (sample > highest)).mean(axis=0)
         count = len(X) - np.count_nonzero(overflowed)
         total = predicted.sum(dtype=np.float64, where=~overflowed)
@@ -256,7 +268,9 @@ def _tell(model: Model, summary: MapSummary, beyond: list[float], is_exact: bool
         f"{share} of the map is outside the area of applicability: unlike any plot, so the "
         "validated accuracy and the intervals do not hold there."
     )
-    if strays := [name for name, part in zip(model.names, beyond, strict=True) if part > _MOSTLY]:
+    if strays := [
+        name for name, part in zip(model.input_names, beyond, strict=True) if part > _MOSTLY
+    ]:
         warn(
             f"Over most of the map, these lie beyond their range at the plots: {listing(strays)}. "
             "The model extrapolates there. Mask what is not forest."

@@ -22,8 +22,8 @@ class Preview:
     height: float
 
 
-def preview(raster: PathLike) -> Preview:
-    own, (band,) = read_bands(raster, [1], "nearest")
+def preview(raster: PathLike, number: int = 1) -> Preview:
+    own, (band,) = read_bands(raster, [number], "nearest")
     corners = own.outline(points=2)
     (left, bottom), (right, top) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
     step = max(right - left, top - bottom) / _LONGEST_SIDE

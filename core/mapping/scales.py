@@ -29,8 +29,8 @@ _UNITLESS = TERRAIN.keys() - {"elevation"}
 def off_scale(model: Model, X: Floats) -> Booleans:
     """Which columns are plainly not in the plots' units. NaN and 0 have no units."""
     sizes = np.abs(X)
-    largest = np.array([max(-v.lowest, v.highest) for v in model.variables])
-    typical = np.array([v.typical for v in model.variables])
+    largest = np.array([max(-v.lowest, v.highest) for v in model.inputs])
+    typical = np.array([v.typical for v in model.inputs])
     count = (sizes > 0).sum(axis=0)
     too_large = (sizes / _SCALE_FACTOR > largest).sum(axis=0)
     too_small = ((sizes > 0) & (sizes < typical / _SCALE_FACTOR)).sum(axis=0)
@@ -43,7 +43,7 @@ def displaced(model: Model, X: Floats) -> Booleans:
     Fields, snow or water add values that no plot has, but they leave the forest's where they were.
     """
     columns = (column[np.abs(column) > 0] for column in X.T)
-    return np.array([*map(_is_displaced, model.variables, columns)])
+    return np.array([*map(_is_displaced, model.inputs, columns)])
 
 
 def _is_displaced(variable: Variable, values: Floats) -> bool:
@@ -85,7 +85,7 @@ def require_same_scale(model: Model, X: Floats, is_off: Booleans) -> None:
     """`X` is a sample of the whole scene, since a lake alone could pass for another scale."""
     causes = []
     for column in np.flatnonzero(is_off):
-        variable = model.variables[column]
+        variable = model.inputs[column]
         low, high = np.nanpercentile(X[:, column], [1, 99])
         causes.append(
             f"{variable.name} runs from {low:.4g} to {high:.4g} here, but from "

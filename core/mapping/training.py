@@ -26,6 +26,7 @@ from .applicability import Domain, influences
 from .intervals import IntervalCalibration
 from .model import Model, Provenance, Variable
 from .plot_predictions import plot_predictions
+from .response_columns import with_responses
 
 if TYPE_CHECKING:
     from ..predictors.predictor_set import PredictorSet
@@ -46,6 +47,7 @@ class Training:
     predictions: Floats  # held out: (repeats, plots)
     scores: Scores  # of those predictions
     influences: Floats  # of the model's predictors
+    more: tuple[Training, ...] = ()  # of further responses
 
     @property
     def frequencies(self) -> Floats:
@@ -58,7 +60,13 @@ class Training:
         That is `observed`, `predicted` from random folds of the sampling units, the final model's
         own value, and the sample design.
         """
-        return plot_predictions(plots, self.table, self.plan, self.held_out, self.model)
+        first, *more = (
+            plot_predictions(plots, each.table, each.plan, each.held_out, each.model)
+            for each in (self, *self.more)
+        )
+        models = self.model.more
+        tables = {model.response: own.table for model, own in zip(models, more, strict=True)}
+        return with_responses(first, tables, [each.response for each in models if each.is_part])
 
 
 @journalled

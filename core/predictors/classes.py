@@ -111,7 +111,9 @@ def _are_codes(distinct: Floats, most: int) -> bool:
     return len(distinct) <= most and not (distinct % 1).any()
 
 
-def class_codes(graph: Graph, windows: list[Window], name: str) -> list[int]:
+def class_codes(
+    graph: Graph, windows: list[Window], name: str, cure: str = "give it under RASTERS"
+) -> list[int]:
     """The codes that the graph's one node has in the windows, in order."""
     codes = np.empty(0)
     for found in map_tasks(partial(_distinct, graph), windows):
@@ -119,7 +121,7 @@ def class_codes(graph: Graph, windows: list[Window], name: str) -> list[int]:
         if len(codes) > MAX_CLASSES or (codes % 1).any():
             raise InputError(
                 f"{name} does not hold classes: up to {MAX_CLASSES} codes, all whole "
-                "numbers. If it holds measurements, give it under RASTERS."
+                f"numbers. If it holds measurements, {cure}."
             )
     return [int(code) for code in codes]
 

@@ -34,7 +34,7 @@ def write_training_report(
     optimistic: Scores | None = None,
     diagnostics: Diagnostics | None = None,
 ) -> None:
-    label = response_label(target, training.model.response, training.table.y.mean())
+    label = response_label(target, training.model.response, float(training.table.y.mean()))
     page.write_page(
         target,
         f"Model of {label}",
@@ -107,6 +107,31 @@ def accuracy_section(training: Training, label: Label, optimistic: Scores | None
             observed_against_predicted(table.y, training.predictions[0], label),
             _interval_figure(training, label),
         ),
+        _more_responses(training),
+    )
+
+
+def _more_responses(training: Training) -> Html:
+    if not training.more:
+        return Html()
+    scores = pd.DataFrame([each.scores for each in training.more], columns=_SCORE_HEADINGS)
+    scores.insert(0, "Further response", [each.model.response for each in training.more])
+    scores["Method"] = [each.model.provenance.method for each in training.more]
+    scores["Predictors"] = [listing(each.model.names, 6) for each in training.more]
+    figures = (
+        observed_against_predicted(
+            each.table.y,
+            each.predictions[0],
+            response_label("", each.model.response, float(each.table.y.mean())),
+        )
+        for each in training.more
+    )
+    return page.join(
+        [
+            page.table(scores, {"R²": ".3f", "RMSE %": ".1f", "Bias": ".2g"}, name="responses"),
+            page.note(f"From {training.more[0].plan.description}."),
+            page.side_by_side(*figures),
+        ]
     )
 
 

@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap
 
+from ..estimation.table import zone_rows
 from ..learners.catalog import LEARNERS
 from ..palette import RAMPS
 from ..predictors.node import lineage
 from ..selection.catalog import SELECTORS
 from ..validation.method import Method
 from . import page
-from .area import area_conclusion, area_headlines, area_label, area_sections
+from .area import area_conclusion, area_headlines, area_label
+from .area_tables import area_sections
 from .exhibits import Target
 from .figures import new_axes, picture
 from .labels import Label
@@ -73,6 +75,7 @@ def methods_paragraph(result: BiomassMap, label: Label) -> str:
 
 
 def _how_estimated(estimates: AreaEstimates) -> str:
+    estimates = estimates.responses[0]
     best, sample = estimates.headline, estimates.design.description
     error = "" if pd.isna(best.se) else f" (standard error {number(best.se)})"
     estimator = (
@@ -80,9 +83,17 @@ def _how_estimated(estimates: AreaEstimates) -> str:
     )
     if best.estimator == "srs":
         estimator = f"design-based mean of {sample}, which the map did not make more precise"
-    caveat = "It assumes a probability sample and leaves out allometric error."
+    allometry = "includes the shared" if "se_shared" in best else "leaves out"
+    caveat = f"It assumes a probability sample and {allometry} allometric error."
+    if best.estimator == "eblup":
+        estimator = f"model-based best linear unbiased prediction from {sample}"
     if estimates.doubt:
-        caveat = "The plots are no probability sample of the area, so it has no interval."
+        caveat = "The plots are no probability sample, so there is no design-based interval."
+    if (zone_rows(estimates.table).estimator[1:] == "eblup").any():
+        caveat += (
+            " Zones without a design-based interval were estimated by the EBLUP of a nested-error "
+            "model on the held-out predictions."
+        )
     mean = f"The mean over {number(best.area_ha, 4)} ha, {number(best['mean'], 4)}{error}"
     return f"{mean}, is the {estimator}. {caveat}"
 

@@ -46,21 +46,12 @@ class Estimate:
     def without_interval(self) -> Estimate:
         return replace(self, se=math.nan, ci_low=math.nan, ci_high=math.nan)
 
-    def at_least(self, floor: float) -> Estimate:
-        mean, low, high = (
-            max(each, float(floor)) for each in (self.mean, self.ci_low, self.ci_high)
-        )
-        return replace(self, mean=mean, ci_low=low, ci_high=high)
 
-
-def estimate_mean(
-    sample: Sample, map_mean: float, confidence: float = 0.95, fewest_units: int = 2
-) -> list[Estimate]:
+def estimate_mean(sample: Sample, map_mean: float, confidence: float = 0.95) -> list[Estimate]:
     """`srs`, the plots' mean, and `greg`, the map's mean plus the mean residual.
 
     GREG's variance is that of the mean residual, so a better map narrows the interval and a biased
-    one does not bias the estimate. Relative efficiency is the ratio of the two variances. With too
-    few plots the map's own mean is given as `synthetic`, with no interval: its bias is unknown.
+    one does not bias the estimate. Relative efficiency is the ratio of the two variances.
 
     >>> observed, predicted = np.array([[10.0, 20, 30, 40], [12, 18, 27, 39]])
     >>> plots = Sample(observed, predicted, SampleDesign.simple(4))
@@ -68,8 +59,6 @@ def estimate_mean(
     [('srs', 25.0, 6.45), ('greg', 31.0, 1.08)]
     """
     plots = len(sample.observed)
-    if sample.design.draws < fewest_units:
-        return [Estimate("synthetic", plots, map_mean)]
     field, residual = map(sample.mean_of, (sample.observed, sample.observed - sample.predicted))
     assisted = replace(residual, mean=map_mean + residual.mean)
     estimates = []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from ..estimation.settings import AreaSettings
 from ..execution.runtime import info, journalled, settled, stage, warn
 from ..files import PathLike, staged
 from ..mapping.catalog import COVERAGE
+from ..mapping.more_responses import more_tables, train_more
 from ..mapping.plot_inputs import plot_inputs
 from ..mapping.prediction import MapSummary, predict_map
 from ..mapping.preview import Preview, preview
@@ -26,10 +28,11 @@ from ..predictors.masks import EVERY_VALUE, Mask, MaskClasses, Region
 from ..predictors.predictor_set import PredictorSet
 from ..tables.columns import numbers
 from ..tables.features import Features
+from ..tables.plot_table import PlotTable
 from ..validation.choice import Recommendation, accuracy_of_choice, recommend
 from ..validation.comparison import Comparison, compare
 from ..validation.metrics import score
-from ..validation.splits import Validation
+from ..validation.splits import SplitPlan, Validation
 from .candidates import default_methods, default_predictors, default_repeats
 
 
@@ -52,6 +55,8 @@ def map_biomass(
     inputs: Inputs,
     output: PathLike,
     *,
+    more_responses: Sequence[str] = (),
+    parts: Sequence[str] = (),
     radius: float = 0,
     radius_field: str = "",
     group: str = "",
@@ -73,6 +78,9 @@ def map_biomass(
         The rasters to build predictors from.
     output, interval, applicability
         Where to write the map, and optionally its prediction interval and area of applicability.
+    more_responses, parts
+        Further columns to model, each as a band of the map; and those that add up to `response`,
+        as their maps and estimates then do.
     radius, radius_field
         For plots that are points: their radius in metres, or a column of radii.
     group
@@ -91,7 +99,8 @@ def map_biomass(
     BiomassMap
     """
     settings = _with_group(area or AreaSettings(), group)
-    numbers(plots.table, response)  # a fault in it should show before the long work
+    for name in (response, *more_responses, *parts):
+        numbers(plots.table, name)  # a fault in it should show before the long work
     with stage("Defining predictors", 0, 0.02):
         candidates = default_predictors(inputs)
         sampled_from = _sampled_from(candidates, plots, mask, zones)
@@ -113,8 +122,9 @@ def map_biomass(
         design=settings.design,
         area=sampled_from,
     )
-    plan = validation.design(table)
-    with stage("Comparing methods", 0.08, 0.6):
+    further = ([own_column(plots, sampled, n) for n in names] for names in (more_responses, parts))
+    more, plan = more_tables(sampled, table, *further), validation.design(table)
+    with stage("Comparing methods", 0.08, 0.45 if more else 0.6):
         comparison = compare(table, default_methods(seed), plan)
     recommendation = recommend(comparison, tolerance=0)
     info(f"Mapping with {recommendation.chosen.name}. {recommendation.reason}")
@@ -124,9 +134,14 @@ def map_biomass(
         sampled = Footprints.as_sampled(sampled, sampled.crs).recorded_in(
             sampled, measured_whole=True
         )
-    with stage("Fitting to all plots", 0.6, 0.65):
-        held_out = accuracy_of_choice(comparison, tolerance=0).predictions
-        training = train(table, plan, recommendation.chosen, [predictors], held_out, or_mean=True)
+    with stage("Fitting to all plots", 0.45 if more else 0.6, 0.65):
+        training = train_more(
+            _train_best(table, plan, comparison, predictors),
+            more,
+            lambda own, folds: _train_best(
+                own, folds, compare(own, default_methods(seed), folds), predictors
+            ),
+        )
         predicted = training.predicted_plots(sampled)
     with staged(output) as draft:
         with stage("Mapping", 0.65, 0.95):
@@ -142,13 +157,29 @@ def map_biomass(
             )
         with stage("Estimating", 0.95, 1):
             # The plots now carry their design.
-            settings = replace(settings, group="", stratum="", weight="", design="auto")
+            settings = replace(
+                settings,
+                group="",
+                stratum="",
+                weight="",
+                design="auto",
+                more_responses=(),
+                parts=(),
+            )
             estimates = estimate_area(draft, predicted, zones, settings, mask=mask)
             picture = preview(draft)
     _tell_accuracy_within_area(training, estimates)
     return BiomassMap(
         predictors, comparison, recommendation, training, predicted, summary, picture, estimates
     )
+
+
+def _train_best(
+    table: PlotTable, plan: SplitPlan, comparison: Comparison, predictors: PredictorSet
+) -> Training:
+    chosen = recommend(comparison, tolerance=0).chosen
+    held_out = accuracy_of_choice(comparison, tolerance=0).predictions
+    return train(table, plan, chosen, [predictors], held_out, or_mean=True)
 
 
 def _with_group(settings: AreaSettings, group: str) -> AreaSettings:

@@ -197,8 +197,9 @@ def test_the_stated_design_reaches_the_estimate_and_travels_with_the_predictions
     for table in tables:
         assert table.df.tolist() == [23, 23]
         assert table["mean"][0] == pytest.approx(np.average(forest.observed, weights=weights))
-    assert estimate(**steps(forest.raster("c", forest.signal), DESIGN="other")).se.isna().all()
-    assert one_step(DESIGN="other").se.isna().all()
+    chosen = steps(forest.raster("c", forest.signal), DESIGN="other")
+    for table in (estimate(**chosen), one_step(DESIGN="other")):
+        assert table.estimator[table.se.notna()].tolist() == ["eblup"]
 
 
 def test_in_python_the_clusters_may_be_named_in_either_place_but_not_differently(forest, tmp_path):

@@ -41,6 +41,7 @@ def scene(tmp_path):
 
 def test_a_planted_bias_is_corrected_in_the_whole_area_and_in_zones(scene, log):
     table = estimate_area(*scene, AreaSettings(zone_field="name", root_to_shoot=0.25)).table
+    table = table[table.estimator != "eblup"].reset_index()
     assert table[["zone", "estimator", "n"]].to_numpy().tolist() == [
         ["all", "srs", 8],
         ["all", "greg", 8],
@@ -71,7 +72,7 @@ def test_strata_take_their_sizes_from_zones(scene):
 def test_a_pixel_that_a_boundary_cuts_counts_by_its_share(scene):
     zone = estimate_area(
         *scene[:2], features([box(9.25, 10, 10.25, 12)]), mask=scene[2]
-    ).table.iloc[-1]
+    ).table.iloc[-2]
     assert (zone.area_ha, zone["mean"]) == pytest.approx((2 * HECTARES_A_PIXEL, 150))
 
 
@@ -152,14 +153,15 @@ def test_the_user_overrules_the_check_either_way(scene, tmp_path):
     ):
         settings = AreaSettings(design=design, group="plot" * (plots is corner))
         estimates = estimate_area(scene[0], plots, None, settings)
-        limits = estimates.table[["se", "ci_low", "ci_high", "total_high", "carbon_t_low"]]
+        rows = estimates.table.query("estimator != 'eblup'")
+        limits = rows[["se", "ci_low", "ci_high", "total_high", "carbon_t_low"]]
         assert (limits.notna() == has_interval).all(axis=None)
         assert bool(estimates.doubt) != has_interval
         write_area_report(tmp_path / "report.html", estimates)
         conclusion = (
             (tmp_path / "report.html").read_text("utf-8").partition('class="conclusion"')[2]
         )
-        assert conclusion.startswith("><p><b>There is no confidence interval") != has_interval
+        assert conclusion.startswith("><p><b>There is no design-based") != has_interval
 
 
 def test_a_gap_in_the_mask_is_estimated_from_its_plots(scene, log):
@@ -176,7 +178,7 @@ def test_a_gap_in_the_mask_is_estimated_from_its_plots(scene, log):
             np.array([400, 100]) * HECTARES_A_PIXEL
         )
         assert (greg.n, greg["mean"]) == (9, pytest.approx(0.75 * 200 + 0.25 * fill + residual))
-        assert table["mean"].iloc[-1] == pytest.approx(0.75 * 300 + 0.25 * fill)
+        assert table["mean"].iloc[-2] == pytest.approx(0.75 * 300 + 0.25 * fill)
     assert "no value for 1.0 of the 4.0 ha" in log.text
 
 
@@ -184,7 +186,7 @@ def test_nodata_in_the_zones_that_the_plots_avoid_is_no_forest(scene, log):
     places = np.random.default_rng(0).uniform(0, 1, (30, 2)) * (200, -150) + (X0, Y0)
     plots = features(places, observed=np.arange(30.0))
     table = estimate_area(scene[0], plots, features([box(0, 0, 20, 20)])).table
-    assert table.area_ha.tolist() == pytest.approx([300 * HECTARES_A_PIXEL] * 4)
+    assert table.area_ha.tolist() == pytest.approx([300 * HECTARES_A_PIXEL] * 5)
     assert "nodata in 25% of the zones" in log.text
 
 
