@@ -69,7 +69,9 @@ def trials(cell: Cell, samples: int, folder: Path) -> Floats:
             estimates.headline,
             estimates.table.iloc[0],
         )
-        covers = [row.ci_low <= truth <= row.ci_high for row in (best, alone)]
+        covers = [
+            row.ci_low <= truth <= row.ci_high and not estimates.doubt for row in (best, alone)
+        ]
         covers[0] &= not estimates.doubt  # the wide model-based interval does not count
         rows.append(
             [covers[0], bool(estimates.doubt), (best.ci_high - best.ci_low) / truth, covers[1]]
@@ -87,7 +89,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for cell in (cell for cell in cells() if re.search(wanted, cell.name)):
             covers, refused, widths, alone = trials(cell, samples, Path(folder)).T
-            width = "" if refused.all() else f"{np.nanmedian(widths):.0%}"
+            width = "" if refused.mean() > 0.5 else f"{np.median(widths[refused == 0]):.0%}"
             figures = f"{covers.mean():.1%} | {refused.mean():.1%} | {width} | {alone.mean():.1%}"
             print(f"| {cell.name} | {figures} |", flush=True)
 

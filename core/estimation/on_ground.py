@@ -16,7 +16,7 @@ from ..plots.footprints import Footprints
 from ..plots.positions import plot_positions
 from ..plots.sampling import footprint_means
 from ..survey.design import SampleDesign
-from ..survey.plausibility import doubt_of_places, doubt_of_values
+from ..survey.plausibility import Compared, doubt_of_places, doubt_of_predictors, doubt_of_values
 from ..tables.columns import numbers
 from ..tables.design_columns import carried, read_design
 from ..tables.plot_table import warn_of_lost_plots
@@ -38,6 +38,7 @@ from .settings import AreaSettings
 from .tally import Tally
 
 _ROUNDING = 1e-3
+_SAME_LAND = 0.03
 
 
 def evidence_on_ground(
@@ -94,9 +95,12 @@ def _of_placed_plots(
     gap_mean, predicted = _fill_gaps(observed[rows], design, ~on_map, sums)
     predicted[on_map] = predictions.unseen
     centres = at_centres[rows[on_map]]
-    versions = [centres, centres + predictions.unseen - means]
     doubt = doubt_of(
-        design, lambda: doubt_of_places(design, frame) or _unlike(plots.design, versions, sums)
+        design,
+        lambda: (
+            doubt_of_places(design, frame)
+            or _unlike(plots, centres, predictions.unseen, mapped, sums)
+        ),
     )
     plot_width = design.width or area.grid.cell_size
     return replace(
@@ -143,7 +147,9 @@ def _of_unplaced_plots(
     if names is None:
         doubt = doubt_without_places(design)
     else:
-        doubt = doubt_of(design, lambda: _unlike(design, [own[rows], predictions.unseen], sums))
+        doubt = doubt_of(
+            design, lambda: _unlike(plots, own[rows], predictions.unseen, mapped, sums)
+        )
     evidence = _with_map(evidence, sums, predictions.unseen, map_mean)
     return replace(evidence, response=predictions.response, doubt=doubt)
 
@@ -180,9 +186,24 @@ def _fill_gaps(
     return amount / weight, (amount - own_amount) / (weight - own_weight)
 
 
-def _unlike(design: SampleDesign, at_plots: list[Floats], sums: Tally) -> str:
-    over_area = sums.values[~np.isnan(sums.values)]
-    return doubt_of_values(design, at_plots, over_area) if len(design) and over_area.size else ""
+def _unlike(
+    plots: PlotsOnMap, centres: Floats, unseen: Floats, mapped: MapFile, sums: Tally
+) -> str:
+    """`centres` are the map's pixels under the plots, and `unseen` is held out over whole plots."""
+    design, over_area = plots.design, sums.values[~np.isnan(sums.values)]
+    if not (len(design) and over_area.size):
+        return ""
+    pixels = centres + unseen - plots.footprint_means
+    # The map's summary of its predictors holds only if the area is what it mapped.
+    is_all = np.isclose(mapped.land.hectares, sums.mapped_hectares[0], _SAME_LAND)
+    predictors = [
+        Compared(name, numbers(plots.table, name)[plots.rows], *moments)
+        for name, moments in mapped.land.predictors.items()
+        if is_all and name in plots.table
+    ]
+    return doubt_of_values(design, [centres, pixels], over_area, unseen) or doubt_of_predictors(
+        design, predictors, pixels, over_area
+    )
 
 
 def _tell_of_gaps(found: Summed) -> None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import base64
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -30,6 +30,7 @@ class Stamp:
     model: str = ""  # its `fingerprint`
     rmse: str = ""  # of the model, at held-out plots
     gaps: str = ""  # only if it was cut to a mask: the share of that mask without a prediction
+    land: str = ""  # `Land`, as JSON
     partial: str = ""  # `PartialCells`, as text
 
     def metadata(self) -> dict[str, str]:
@@ -38,6 +39,24 @@ class Stamp:
     @classmethod
     def read(cls, metadata: Mapping[str, str]) -> Stamp:
         return cls(*(metadata.get(_PREFIX + field.name.upper(), "") for field in fields(cls)))
+
+
+class Land(NamedTuple):
+    """What was mapped, to compare the plots with."""
+
+    hectares: float
+    predictors: dict[str, tuple[float, float]]  # each one's mean and standard deviation
+
+    @classmethod
+    def of(cls, hectares: float, names: Sequence[str], pixels: Floats) -> Land:
+        moments = np.column_stack([pixels.mean(0, float), pixels.std(0, float)]).tolist()
+        return cls(hectares, dict(zip(names, map(tuple, moments), strict=True)))
+
+    @classmethod
+    def read(cls, text: str) -> Land:
+        hectares, predictors = json.loads(text or "[0, {}]")
+        moments = {name: (float(mean), float(sd)) for name, (mean, sd) in dict(predictors).items()}
+        return cls(float(hectares), moments)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +105,7 @@ class MapFile:
     values: Node
     data_share: Node | None
     stamp: Stamp
+    land: Land
 
 
 def open_maps(raster: Source | PathLike) -> list[MapFile]:
@@ -97,7 +117,8 @@ def open_maps(raster: Source | PathLike) -> list[MapFile]:
         stamp = Stamp.read(stored[cast(Band, band.node).number - 1].metadata)
         try:
             shares = PartialCells.read(stamp.partial, grid) if stamp.partial else None
+            land = Land.read(stamp.land)
         except (ValueError, TypeError, zlib.error) as error:
             raise read_failure(source, "its metadata are damaged") from error
-        maps.append(MapFile(band.name, grid, band.node, shares, stamp))
+        maps.append(MapFile(band.name, grid, band.node, shares, stamp, land))
     return maps

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -20,9 +21,10 @@ from ..predictors.graph import Graph
 from ..predictors.predictor_set import PredictorSet
 from ..raster.grid import Grid, Window, reframed
 from ..raster.writing import raster_writer
+from ..units import SQUARE_METRES_A_HECTARE
 from .catalog import COVERAGE
 from .data_share import data_share
-from .map_file import PartialCells, Stamp
+from .map_file import Land, PartialCells, Stamp
 from .model import Model
 from .scales import displaced, off_scale, require_same_scale
 
@@ -124,13 +126,15 @@ def predict_map(
                 f"and that their nodata values {'and MASK_CLASSES ' if mask else ''}are right."
             )
         cells = PartialCells(graph.grid, np.vstack(partial))
+        pixels, hectares = np.vstack(samples), sums[0] * grid.cell_size**2 / SQUARE_METRES_A_HECTARE
         about_area = Stamp(
+            land=json.dumps(Land.of(hectares, model.input_names, pixels)),
             gaps=f"{1 - sums[0] / wanted:.4f}" if mask else "",
             partial=cells.as_text() if cells.cells.size else "",
         )
         for about in about_maps:
             about |= about_area.metadata()
-        if check_scale and (is_off := displaced(model, np.vstack(samples))).any():
+        if check_scale and (is_off := displaced(model, pixels)).any():
             with stage("Checking the scale", 1, 1):
                 require_same_scale(model, scene(), is_off & displaced(model, scene()))
     _, mean, outside, *beyond = (sums / sums[0]).tolist()

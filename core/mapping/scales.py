@@ -43,7 +43,9 @@ def displaced(model: Model, X: Floats) -> Booleans:
     Fields, snow or water add values that no plot has, but they leave the forest's where they were.
     """
     columns = (column[np.abs(column) > 0] for column in X.T)
-    return np.array([*map(_is_displaced, model.inputs, columns)])
+    # Of what is usually zero, such as the share of low canopy, the plots have seen too little.
+    is_rare = ((X == 0).mean(axis=0) > _MOSTLY) & [v.lowest == 0 for v in model.inputs]
+    return np.array([*map(_is_displaced, model.inputs, columns)]) & ~is_rare
 
 
 def _is_displaced(variable: Variable, values: Floats) -> bool:

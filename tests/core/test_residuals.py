@@ -160,3 +160,18 @@ def test_a_quick_part_of_the_coverage_benchmark(folder, caplog):
     assert 0.9 <= true[:, 0].mean() < 1
     assert true[:, 1].sum() <= 1
     assert min(found[design][:, 1].mean() for design in ("one half", "well stocked")) >= 0.9
+
+
+def test_the_example_without_its_mask_gets_no_design_based_interval(tmp_path):
+    landscape = sw.simulate_landscape()
+    for name in ("image", "mask"):
+        landscape.write(name, tmp_path / f"{name}.tif")
+    bands = sw.define_predictors(sw.Inputs(rasters=[tmp_path / "image.tif"]))
+    sampled = sw.sample_plots(landscape.draw_plots(200), bands)
+    table, asked = sw.plot_inputs(sampled, RESPONSE, (), sw.Validation(repeats=1))
+    plan = asked.design(table)
+    training = sw.train(table, plan, sw.validate(table, sw.Method(settings={"trees": 60}), plan))
+    sw.predict_map(training.model, bands, tmp_path / "map.tif")
+    given = tmp_path / "map.tif", training.predicted_plots(sampled)
+    assert "unlike any plot" in sw.estimate_area(*given).doubt
+    assert not sw.estimate_area(*given, mask=tmp_path / "mask.tif").doubt
