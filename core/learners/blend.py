@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 import numpy as np
 from scipy.optimize import nnls
 
 from ..arrays import Floats, Integers
+from ..fitting.centres import rounded
 from ..fitting.folds import assign_folds
 from ..linear.lasso import tune_lasso
 from ..linear.products import standardise
 from ..linear.tuning import INNER_FOLDS, InnerFolds
 from .base import Learner
 from .fitted.blend import BlendFit, HingeFit, Member, with_hinges
+from .fitted.forest import ForestFit
 from .fitted.linear import LinearFit
 from .forest import ForestRegressor
 from .kernel_ridge import fit_kernel_ridge
 
-# The kernel model costs n³, so it and the weights use a random sample of a larger table.
+# The kernel model and the weights use a random sample of a larger table.
 KERNEL_PLOTS = 2000
-_TREES = 300
+# Many trees steady the out-of-bag errors of a small table. Within a blend, few map as well.
+_MOST_TREES, _MAPPED_TREES = 300, 64
+_MOST_DRAWS = 300_000  # trees × plots
 _KNOTS = (0.25, 0.75)  # quantiles of each predictor
 _EXTRAPOLATION = 0.25  # how far a member may go past the responses, as a share of their range
 _LEAST_NOISE = 0.25  # the variance at a bare plot, as a share of that at a mean one
@@ -53,11 +59,13 @@ class BlendRegressor(Learner):
         sampled_groups = None if groups is None else groups[rows]
         root = bool(y.min() >= 0 and y.any())
         steadied = np.sqrt(y) if root else y
-        knots = np.quantile(X, _KNOTS, axis=0)
+        coarse = rounded(X)  # or knots and thresholds would tell the plots' own values
+        knots = np.quantile(coarse, _KNOTS, axis=0)
         low, high = _limits(y)
 
-        forest = ForestRegressor(_TREES, random_state=self.random_state)
-        forest.fit(X, y, groups)
+        trees = min(max(_MOST_DRAWS // len(y), _MAPPED_TREES), _MOST_TREES)
+        forest = ForestRegressor(trees, random_state=self.random_state).fit(coarse, y, groups)
+        thinned = cast(ForestFit, forest.fitted_).first(_MAPPED_TREES)
         lasso, by_lasso = _lasso(X, y, groups, self.random_state, self.notes_)
 
         hinged, by_hinged = _lasso(with_hinges(X, knots), steadied, groups, self.random_state, [])
@@ -75,7 +83,7 @@ class BlendRegressor(Learner):
 
         fits = {
             "lasso": (Member(lasso, low, high), by_lasso[rows]),
-            "forest": (Member(forest.fitted_, low, high), expected),
+            "forest": (Member(thinned, low, high), expected),
             "hinge lasso": (Member(HingeFit(knots, hinged), low, high, root), by_hinged[rows]),
             "kernel": (Member(kernel, low, high), by_kernel),
         }

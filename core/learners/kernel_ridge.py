@@ -1,7 +1,8 @@
 """Least-squares support vector regression: the mean of a Gaussian process on a `Cone`.
 
 The response's covariance is 1 + length · length' · Matérn(direction, direction') + λ · noise.
-One eigendecomposition gives the fit and its exact held-out predictions for every λ.
+The kernel is seen through centres of five or more plots (Nyström's method), so the model holds no
+plot and maps fast. One decomposition gives the fit and its exact held-out predictions for every λ.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from ..execution.runtime import check_cancelled
+from ..fitting.centres import group_centres
 from ..fitting.folds import whole_units
 from .fitted.cone import Cone, ConeFit
 from .fitted.scaling import Scaling
@@ -23,6 +25,8 @@ _LEAST_IMPORTANCE = 0.05  # of the mean importance; a forest overlooks weak, smo
 # own held-out errors, so it must win clearly.
 _GENTLE, _SHARP, _CLEAR_WIN = 0.6, 2.0, 1.2
 _TRIAL_PLOTS = 500
+_MOST_CENTRES = 150
+_JITTER = 1e-4  # keeps the weights of near centres small enough for a tile's precision
 _FARTHEST_RESIDUAL = 1.5  # in standard deviations
 
 
@@ -53,9 +57,13 @@ def _fit(
 ) -> tuple[ConeFit, Floats]:
     cone = Cone(Scaling.of(X), stretch / np.linalg.norm(stretch))
     directions, lengths = cone.rays(X)
-    covariance = 1 + lengths[:, None] * _KERNEL.matrix(directions, directions) * lengths
+    centres = group_centres(directions, _MOST_CENTRES)
+    centres /= np.linalg.norm(centres, axis=1, keepdims=True)
+    values, vectors = np.linalg.eigh(_KERNEL.matrix(centres, centres))
+    whitening = vectors / np.sqrt(values + _JITTER)
+    features = lengths[:, None] * _KERNEL.matrix(directions, centres) @ whitening
     spread = np.sqrt(noise / noise.mean())
-    path = RidgePath(covariance, spread, groups)
+    path = RidgePath(np.column_stack([np.ones(len(y)), features]), spread, groups)
 
     # Odd plots are drawn in towards what the others predict, as a robust loss would treat them.
     _, residuals = path.average(y - y.mean())
@@ -64,33 +72,37 @@ def _fit(
     tamed = y - excess + excess.mean()
     weights, residuals = path.average(tamed - y.mean())
     intercept = float(y.mean() + weights.sum())
-    support = np.ascontiguousarray(directions)
-    return ConeFit(cone, _KERNEL, support, weights * lengths, intercept), tamed - residuals
+    fit = ConeFit(cone, _KERNEL, centres, whitening @ (weights @ features), intercept)
+    return fit, tamed - residuals
 
 
 class RidgePath:
-    """Solves (covariance + λ · diag(spread²)) · weights = y, for each of the penalties λ."""
+    """Solves (F Fᵀ + λ · diag(spread²)) · weights = y, for features F and each penalty λ."""
 
     def __init__(
-        self, covariance: Floats, spread: Floats, groups: Integers, penalties: Floats = _PENALTIES
+        self, features: Floats, spread: Floats, groups: Integers, penalties: Floats = _PENALTIES
     ) -> None:
-        values, vectors = np.linalg.eigh(covariance / spread / spread[:, None])
-        self._spread, self._basis = spread, vectors / spread[:, None]
-        self._gains = 1 / (values + penalties[:, None])
-        self._diagonals = self._gains @ np.square(self._basis).T
+        scaled = features / spread[:, None]
+        values, vectors = np.linalg.eigh(scaled.T @ scaled)
+        self._spread, self._basis = spread, scaled @ vectors / spread[:, None]
+        # By Woodbury's identity, the precision is diag(own) − basis · diag(gains) · basisᵀ.
+        self._own = 1 / (penalties[:, None] * spread**2)
+        self._gains = 1 / (penalties[:, None] * (values + penalties[:, None]))
+        self._diagonals = self._own - self._gains @ np.square(self._basis).T
         self._blocks = []
         for group in np.flatnonzero(np.bincount(groups) > 1):
             check_cancelled()
             rows = np.flatnonzero(groups == group)
             part = self._basis[rows]
-            self._blocks.append((rows, np.array([part * gains @ part.T for gains in self._gains])))
+            shared = part * self._gains[:, None] @ part.T
+            self._blocks.append((rows, self._own[:, rows, None] * np.eye(len(rows)) - shared))
 
     def solve(self, y: Floats) -> tuple[Floats, Floats]:
         """The weights, and what a refit without each plot's group misses by: a row for each λ.
 
         For a group g that is (precision_gg)⁻¹ weights_g.
         """
-        weights = self._gains * (y @ self._basis) @ self._basis.T
+        weights = self._own * y - self._gains * (y @ self._basis) @ self._basis.T
         residuals = weights / self._diagonals
         for rows, precisions in self._blocks:
             residuals[:, rows] = np.linalg.solve(precisions, weights[:, rows, None])[..., 0]

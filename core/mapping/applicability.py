@@ -2,10 +2,10 @@
 
 Predictors are standardised and weighted by their influence. The dissimilarity index is
 
-    DI = distance to the nearest plot / mean distance between plots,
+    DI = distance to the nearest centre of five or more plots / mean distance between plots,
 
 and a pixel is inside if its DI is at most min(Q3 + 1.5·IQR, maximum) of the held-out plots' own,
-as in the R package CAST.
+as in the R package CAST. CAST measures to the plots themselves, whose pixels then stand out.
 """
 
 from __future__ import annotations
@@ -16,13 +16,15 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from ..execution.runtime import check_cancelled
+from ..fitting.centres import group_centres
 from ..learners.fitted.base import Fitted
 from ..learners.fitted.scaling import Scaling
 from ..records import require
 
 MAX_REFERENCE_PLOTS = 10_000
+_MOST_CENTRES = 500
 _MOST_PAIRED_PLOTS = 2_000
-_ENOUGH_HELD_OUT = 5_000
+_ENOUGH_HELD_OUT = 1_000
 _SHUFFLED_PLOTS = 500
 _PAIRS_PER_BLOCK = 2**17  # stays in the processor's cache
 _ROWS_PER_CHUNK = 2**13
@@ -32,16 +34,16 @@ _ROUNDING = 4e-6
 
 @dataclass(frozen=True, eq=False)
 class Domain:
-    """The plots in predictor space, scaled so that their mean distance is 1.
+    """The plots' centres in predictor space, scaled so that the mean distance of plots is 1.
 
     >>> X = np.array([[0.0], [1.0], [2.0]])
     >>> domain = Domain.of(X, np.ones(1), folds=np.array([[0, 1, 2]]))
     >>> domain.dissimilarity(np.array([[1.0], [6.0]])).round(3).tolist(), round(domain.threshold, 3)
-    ([0.0, 3.0], 0.75)
+    ([0.0, 3.75], 1.125)
     """
 
     scaling: Scaling
-    plots: Floats
+    plots: Floats  # their centres; in a model from before 0.3.0, the plots themselves
     threshold: float
 
     def __post_init__(self) -> None:
@@ -54,7 +56,6 @@ class Domain:
     @classmethod
     def of(cls, X: Floats, weights: Floats, folds: Integers) -> Domain:
         """`folds` has a row a repeat, and a negative number for a plot that it never holds out."""
-        # Shuffled, so that the stored plots do not line up with the rows of the table.
         kept = np.random.default_rng(0).permutation(len(X))[:MAX_REFERENCE_PLOTS]
         weighted = Scaling.of(X, weights / weights.max() if weights.any() else 1.0)
         unit = _mean_distance(weighted(X[kept[:_MOST_PAIRED_PLOTS]])) or 1.0
@@ -62,7 +63,8 @@ class Domain:
         plots = scaling(X[kept])
         own = _held_out_distances(plots, folds[:, kept])
         first, third = np.percentile(own, [25, 75])
-        return cls(scaling, plots, float(min(third + 1.5 * (third - first), own.max())))
+        threshold = float(min(third + 1.5 * (third - first), own.max()))
+        return cls(scaling, group_centres(plots, _MOST_CENTRES), threshold)
 
     def dissimilarity(self, X: Floats) -> Floats:
         chunks = np.array_split(X, len(X) // _ROWS_PER_CHUNK + 1)
@@ -95,11 +97,13 @@ def _mean_distance(plots: Floats) -> float:
 
 
 def _held_out_distances(plots: Floats, folds: Integers) -> Floats:
-    """From held-out plots to the nearest plot of another fold."""
+    """From held-out plots to the nearest centre of the other folds' plots."""
     distances: list[float] = []
     for repeat in folds:
         for fold in np.unique(repeat[repeat >= 0]):
-            distances += _nearest(plots[repeat == fold], plots[repeat != fold]).tolist()
+            check_cancelled()
+            centres = group_centres(plots[repeat != fold], _MOST_CENTRES)
+            distances += _nearest(plots[repeat == fold], centres).tolist()
         if len(distances) >= _ENOUGH_HELD_OUT:
             break
     return np.array(distances)

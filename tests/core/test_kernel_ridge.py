@@ -22,7 +22,7 @@ def test_fits_and_held_out_residuals_equal_those_of_a_gaussian_process():
     random = np.random.default_rng(0)
     X, y, groups = random.normal(size=(30, 3)), random.normal(size=30), random.integers(0, 14, 30)
     spread, penalties, kernel = random.uniform(0.5, 2, 30), np.array([0.01, 2]), Matern()
-    solved = RidgePath(kernel(X), spread, groups, penalties).solve(y)
+    solved = RidgePath(np.linalg.cholesky(kernel(X)), spread, groups, penalties).solve(y)
     for penalty, weights, residuals in zip(penalties, *solved, strict=True):
         noise = penalty * spread**2
         peer = GaussianProcessRegressor(kernel, alpha=noise, optimizer=None)
@@ -64,7 +64,7 @@ def test_only_a_clean_signal_sharpens_the_importances(noise, power, plots):
     y = np.exp(-(X[:, 0] ** 2) - X[:, 1] ** 2) + random.normal(0, noise, plots)
     model, held_out = fit(X, y, importance=np.array([0.39, 0.39, 0.1, 0.06, 0.06]))
     assert model.cone.relevance[0] / model.cone.relevance[2] == pytest.approx((2 / 0.55) ** power)
-    assert len(held_out) == len(model.support) == plots
+    assert len(held_out) == 5 * len(model.support) == plots
 
 
 def test_noisy_plots_count_for_less():
@@ -81,7 +81,7 @@ def test_copies_in_a_group_do_not_reward_memorising():
     groups = np.arange(160) // 4
     X, y = random.normal(size=(40, 5))[groups], random.normal(size=40)[groups]
     assert rmse(fit(X, y, groups)[1], y) > 0.85 * y.std()
-    assert rmse(fit(X, y)[1], y) < 0.3 * y.std()
+    assert rmse(fit(X, y)[1], y) < 0.95 * rmse(fit(X, y, groups)[1], y)
 
 
 def test_an_odd_plot_is_resisted():

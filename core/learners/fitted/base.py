@@ -29,6 +29,8 @@ class Fitted(Part, ABC):
         "bent": "blend:HingeFit",
         "cone": "cone:ConeFit",
     }
+    # Whether it cannot predict without the plots' own predictor values.
+    HOLDS_PLOTS: ClassVar[bool] = False
 
     @property
     @abstractmethod

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -45,6 +45,12 @@ class ForestFit(Fitted):
     @property
     def n_predictors(self) -> int:
         return self.predictors
+
+    def first(self, trees: int) -> ForestFit:
+        """The forest of its first trees."""
+        end = self.sizes[:trees].sum()
+        nodes = {name: getattr(self, name)[:end].copy() for name in ("feature", "value", "child")}
+        return replace(self, sizes=self.sizes[:trees], **nodes)
 
     def predict(self, X: Floats) -> Floats:
         require(

@@ -33,6 +33,8 @@ def closeness(distances: Floats, power: int) -> Floats:
 class NeighboursFit(Fitted):
     """ŷ = Σ wᵢyᵢ / Σ wᵢ over the k plots nearest in the scaled predictors."""
 
+    HOLDS_PLOTS = True
+
     scaling: Scaling
     plots: Floats
     responses: Floats

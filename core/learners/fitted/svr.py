@@ -103,6 +103,8 @@ def _widened(A: Floats, first: Floats | float, second: Floats | float, dtype: An
 class KernelFit(Fitted):
     """ŷ = intercept + Σ weightᵢ · kernel(z, supportᵢ), where z is the scaled predictors."""
 
+    HOLDS_PLOTS = True
+
     scaling: Scaling
     kernel: Kernel
     support: Floats
