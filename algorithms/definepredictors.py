@@ -28,7 +28,15 @@ if TYPE_CHECKING:
     from ..core.predictors.definition import Inputs, Recipe
 
 # What LIKE settles, and so cannot be given with it.
-_DERIVED = ("INDICES", "FORMULAS", "COMPONENTS", "VARIANCE", "TEXTURE_BANDS", "TEXTURE_OF")
+_DERIVED = (
+    "INDICES",
+    "FORMULAS",
+    "COMPONENTS",
+    "VARIANCE",
+    "TEXTURE_BANDS",
+    "TEXTURE_OF",
+    "CONTEXT_OF",
+)
 
 
 class DefinePredictors(Algorithm):
@@ -86,6 +94,12 @@ class DefinePredictors(Algorithm):
                 optional=True,
             ),
             *TEXTURE_PARAMETERS,
+            p.names(
+                "CONTEXT_OF",
+                "Surroundings of",
+                "Any predictors by name, such as B5,NDVI. Each is averaged around every pixel.",
+                optional=True,
+            ),
             p.raster("DEM", "Elevation model", "Its first band is used.", optional=True),
             heights.TERRAIN_VARIABLES,
             CANOPY,
@@ -148,6 +162,13 @@ _EXPERT = (
     o.band_roles("IMAGE"),
     o.IRRADIANCE,
     o.RESAMPLING,
+    p.names(
+        "CONTEXT_WIDTHS",
+        "Widths of the surroundings (m)",
+        "Standard deviations of a Gaussian filter, such as 20,60. Empty takes three that suit the "
+        "cells.",
+        optional=True,
+    ),
     p.integer(
         "SMOOTHING",
         "Smoothing of an optical image (pixels)",
@@ -203,7 +224,13 @@ def _recipe(call: Call) -> Recipe:
     from ..core.predictors.definition import Recipe
 
     is_radar = call["SENSOR"] == "radar" or call["RADAR_FEATURES"] or call["POLARISATIONS"]
+    try:
+        widths = [float(metres) for metres in call["CONTEXT_WIDTHS"]]
+    except ValueError:
+        raise InputError("The widths of the surroundings are metres, such as 20,60.") from None
     return Recipe(
+        context_of=call["CONTEXT_OF"],
+        context_widths=widths,
         radar=radar_arguments(call) if is_radar else None,
         smoothing=call["SMOOTHING"],
         indices=o.index_names(call),

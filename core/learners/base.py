@@ -17,12 +17,14 @@ from .fitted.base import Fitted
 class Learner(RegressorMixin, PlotEstimator, ABC):
     """A regressor that scales and tunes itself on the plots it is given, and on no others.
 
-    After `fit`, `fitted_` is the data that predicts, and `tuned_` the settings it chose.
+    After `fit`, `fitted_` is the data that predicts, and `tuned_` the settings it chose. One
+    that predicts each plot without that plot on the way leaves those values in `held_out_`.
     """
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Learner:
         """Plots of one group stay together in any inner validation."""
         self.tuned_: dict[str, float | str] = {}
+        self.held_out_: Floats | None = None
         self.fitted_ = self._fit(*self._begin_fit(X, y, groups))
         return self
 

@@ -22,9 +22,11 @@ from .kernel_ridge import fit_kernel_ridge
 
 # The kernel model and the weights use a random sample of a larger table.
 KERNEL_PLOTS = 2000
-# Many trees steady the out-of-bag errors of a small table. Within a blend, few map as well.
-_MOST_TREES, _MAPPED_TREES = 300, 64
+# Many trees steady the out-of-bag errors of a small table. Few map as well, as far as the
+# other members dilute their noise.
+_FEWEST_TREES, _MOST_TREES = 60, 300
 _MOST_DRAWS = 300_000  # trees × plots
+_MAPPED_TREES = 120  # times the forest's weight
 _KNOTS = (0.25, 0.75)  # quantiles of each predictor
 _EXTRAPOLATION = 0.25  # how far a member may go past the responses, as a share of their range
 _LEAST_NOISE = 0.25  # the variance at a bare plot, as a share of that at a mean one
@@ -63,9 +65,8 @@ class BlendRegressor(Learner):
         knots = np.quantile(coarse, _KNOTS, axis=0)
         low, high = _limits(y)
 
-        trees = min(max(_MOST_DRAWS // len(y), _MAPPED_TREES), _MOST_TREES)
+        trees = min(max(_MOST_DRAWS // len(y), _FEWEST_TREES), _MOST_TREES)
         forest = ForestRegressor(trees, random_state=self.random_state).fit(coarse, y, groups)
-        thinned = cast(ForestFit, forest.fitted_).first(_MAPPED_TREES)
         lasso, by_lasso = _lasso(X, y, groups, self.random_state, self.notes_)
 
         hinged, by_hinged = _lasso(with_hinges(X, knots), steadied, groups, self.random_state, [])
@@ -80,16 +81,22 @@ class BlendRegressor(Learner):
         kernel, by_kernel = fit_kernel_ridge(
             X[rows], y[rows], sampled_groups, forest.feature_importances_, noise
         )
+        # The kernel model has not seen the plots beyond its sample.
+        all_by_kernel = kernel.predict(X)
+        all_by_kernel[rows] = by_kernel
 
         fits = {
-            "lasso": (Member(lasso, low, high), by_lasso[rows]),
-            "forest": (Member(thinned, low, high), expected),
-            "hinge lasso": (Member(HingeFit(knots, hinged), low, high, root), by_hinged[rows]),
-            "kernel": (Member(kernel, low, high), by_kernel),
+            "lasso": (Member(lasso, low, high), by_lasso),
+            "forest": (Member(forest.fitted_, low, high), forest.oob_prediction_),
+            "hinge lasso": (Member(HingeFit(knots, hinged), low, high, root), by_hinged),
+            "kernel": (Member(kernel, low, high), all_by_kernel),
         }
         members = [member for member, _ in fits.values()]
-        errors = [member.as_response(held_out) - y[rows] for member, held_out in fits.values()]
-        weights = stacking_weights(np.column_stack(errors), sampled_groups)
+        held_out = np.column_stack([member.as_response(own) for member, own in fits.values()])
+        weights = stacking_weights(held_out[rows] - y[rows, None], sampled_groups)
+        self.held_out_ = held_out @ weights
+        mapped = cast(ForestFit, forest.fitted_).first(int(_MAPPED_TREES * weights[1]) + 1)
+        members[1] = Member(mapped, low, high)
         self.tuned_ = dict(zip(fits, weights.tolist(), strict=True))
         kept = np.flatnonzero(weights)
         return BlendFit(tuple(members[index] for index in kept), tuple(weights[kept].tolist()))

@@ -58,6 +58,7 @@ class ForestRegressor(Learner):
         with stage("Growing the forest", tuning_share, 1):
             trees, out_of_bag, self.feature_importances_ = forest.fit(data)
         self.oob_prediction_, self.oob_mse_ = out_of_bag
+        self.held_out_ = out_of_bag.prediction
         if self.importance:
             with stage("Measuring importance", 1, 1):
                 self.permutation_importances_ = forest.permutation_importance(data).mean

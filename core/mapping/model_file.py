@@ -16,6 +16,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
+from ..execution.runtime import warn
 from ..files import PathLike, staged
 from ..learners.fitted.base import Fitted
 from ..records import Decoder, Encoder, require, require_format
@@ -35,6 +36,12 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, Val
 
 def save_model(model: Model, path: PathLike) -> None:
     """The same model always gives the same bytes."""
+    if model.fitted.HOLDS_PLOTS:
+        warn(
+            f"A model of {model.provenance.method} holds the plots' own predictor values, so "
+            "anyone who has it and the rasters can find the plots. If their places are "
+            "confidential, keep the file to yourself, or use another learner."
+        )
     encoder = Encoder()
     document = {"format": FORMAT, "version": VERSION, "model": encoder.encode(model)}
     layouts = {name: [array.dtype.name, array.shape] for name, array in encoder.arrays.items()}

@@ -1,10 +1,11 @@
-"""Chains bands, indices, components, textures, terrain and classes into one predictor set."""
+"""Chains bands, indices, components, textures, context, terrain and classes into one set."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, cast
 
 from ..catalog import require_keywords
@@ -72,6 +73,8 @@ class Recipe:
     terrain_smoothing: int = 1
     cover_height: float = 2.0  # these two are the settings of `HeightMetrics`
     cutoff: float | None = None
+    context_of: Sequence[str] = ()  # as `texture_of`
+    context_widths: Sequence[float] = ()  # σ in metres; by default three that suit the cells
 
 
 def define_predictors(
@@ -100,8 +103,10 @@ def define_predictors(
         for raster in dict.fromkeys(inputs.classes):
             added += class_predictors(raster, grid)
         earlier = extend.predictors if extend else ()
-        added += _textures(recipe, grid, image, added, earlier, prefix)
-    require(added, "There is nothing to add. Give a raster, or TEXTURE_OF.")
+        find = partial(_named, image, tuple(added), earlier, prefix)
+        added += _textures(recipe, grid, find(recipe.texture_of, "TEXTURE_OF"))
+        added += _context(recipe, grid, find(recipe.context_of, "CONTEXT_OF"))
+    require(added, "There is nothing to add. Give a raster, TEXTURE_OF or CONTEXT_OF.")
     named = (replace(predictor, name=prefix + predictor.name) for predictor in added)
     defined = PredictorSet(grid, (*earlier, *named))
     info(
@@ -255,28 +260,38 @@ def _from_canopy(inputs: Inputs, recipe: Recipe, grid: Grid) -> list[Predictor]:
     return [metric for metric in metrics if metric.name != "n"]
 
 
-def _textures(
-    recipe: Recipe,
-    grid: Grid,
-    image: Image | None,
-    added: Sequence[Predictor],
-    earlier: Sequence[Predictor],
-    prefix: str,
-) -> list[Predictor]:
-    """A name means a new predictor, with or without its prefix, before it means an earlier one."""
-    if not (recipe.texture_of or recipe.textures):
+def _textures(recipe: Recipe, grid: Grid, sources: Sequence[Predictor]) -> list[Predictor]:
+    if not (sources or recipe.textures):
         return []
     from .textures.texture import texture_predictors
 
     require_keywords(recipe.textures, texture_predictors, "texture setting", ("sources", "grid"))
-    if not recipe.texture_of:
+    return texture_predictors(sources, grid, **recipe.textures) if sources else []
+
+
+def _context(recipe: Recipe, grid: Grid, sources: Sequence[Predictor]) -> list[Predictor]:
+    if not sources:
         return []
+    from .context import context_predictors
+
+    return context_predictors(sources, grid, recipe.context_widths)
+
+
+def _named(
+    image: Image | None,
+    added: Sequence[Predictor],
+    earlier: Sequence[Predictor],
+    prefix: str,
+    wanted: Sequence[str],
+    parameter: str,
+) -> list[Predictor]:
+    """A name means a new predictor, with or without its prefix, before it means an earlier one."""
     new = {name_key(predictor.name): predictor for predictor in added}
     offered = [*added, *earlier]
     sources = []
-    for name in recipe.texture_of:
+    for name in wanted:
         spellings = name, name.removeprefix(prefix), image.own_name(name) if image else name
         found = next((new[name_key(s)] for s in spellings if name_key(s) in new), None)
         names = [predictor.name for predictor in offered]
-        sources.append(found or offered[match_name(name, names, "predictor for TEXTURE_OF")])
-    return texture_predictors(list(dict.fromkeys(sources)), grid, **recipe.textures)
+        sources.append(found or offered[match_name(name, names, f"predictor for {parameter}")])
+    return list(dict.fromkeys(sources))

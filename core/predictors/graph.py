@@ -147,7 +147,7 @@ def _plan(outputs: Sequence[Node], grid: Grid) -> tuple[list[_Step], list[int]]:
     for (_, kind, _), nodes in sorted(batches.items(), key=lambda batch: -batch[0][0]):
         own = [slots[node] for node in nodes]
         inputs = {needed: slots[needed] for node in nodes for needed in node.needs}
-        halo = max(node.halo for node in nodes)
+        halo = max(node.halo_on(grid) for node in nodes)
         margin = max(margins[slot] for slot in own)
         last_use_of = [slot for slot in inputs.values() if slot not in margins]
         margins.update({slot: max(margins.get(slot, 0), margin + halo) for slot in inputs.values()})

@@ -43,6 +43,7 @@ class Node(Part):
         "cloud_masked": "optical.clouds:CloudMasked",
         "illumination": "optical.topographic:Illumination",
         "smoothed": "smoothing:Smoothed",
+        "context": "context:Context",
         "terrain": "terrain.variables:Terrain",
         "canopy": "lidar.canopy:CanopyMetric",
         "grey_levels": "textures.grey_levels:GreyLevels",
@@ -61,6 +62,10 @@ class Node(Part):
     def halo(self) -> int:
         """How many pixels of its inputs the node needs on each side."""
         return 0
+
+    def halo_on(self, grid: Grid) -> int:
+        """Override this instead of `halo` if the node's reach is in metres."""
+        return self.halo
 
     @property
     def batch(self) -> Hashable:

@@ -181,7 +181,8 @@ def _require_modest(predictors: PredictorSet) -> None:
     require(len(nodes) <= _MAX_NODES, f"it has more than {_MAX_NODES:,} steps")
     reach: dict[Node, int] = {}
     for node in nodes:
-        reach[node] = node.halo + max((reach[parent] for parent in node.inputs), default=0)
+        inherited = max((reach[parent] for parent in node.inputs), default=0)
+        reach[node] = node.halo_on(predictors.grid) + inherited
     require(max(reach.values()) <= _MAX_REACH, f"its windows reach past {_MAX_REACH} pixels")
     require(
         all(len(lineage([p.node])) <= _MAX_NODES_A_PREDICTOR for p in predictors.predictors),

@@ -60,6 +60,9 @@ RFE_TUNE = Setting(
     "Searches a grid of the forest learner's settings on the chosen predictors.",
     False,
 )
+SHORTLIST = Setting(
+    "shortlist", "Shortlist: predictors kept", "Fewer map faster, and less accurately.", 24, 1, 5000
+)
 SCREEN = Setting(
     "screen",
     "Screen the predictors before selection",
@@ -191,5 +194,11 @@ SELECTORS = {
         "Recursive elimination",
         "Drops a forest's weakest predictors, to the size that cross-validates best.",
         (TREES, RFE_TUNE),
+    ),
+    "shortlist": CatalogEntry(
+        "selection.shortlist:Shortlist",
+        "Shortlist",
+        "A fixed number: the first to enter the Lasso, then a forest's most important.",
+        (SHORTLIST,),
     ),
 }

@@ -2,35 +2,47 @@
 
 from __future__ import annotations
 
+from ..predictors.bands import Band
+from ..predictors.context import usual_widths
 from ..predictors.definition import Inputs, Recipe, define_predictors
+from ..predictors.optical.clouds import CloudMasked
 from ..predictors.predictor_set import PredictorSet
 from ..raster.source import describe, open_source
 from ..validation.method import Method
 
 # Only two, because more candidates mostly add to the luck of the winner.
-_METHODS = (("all", "blend"), ("lasso", "linear"))
+_METHODS = (("shortlist", "blend"), ("lasso", "linear"))
 _COMPONENTS = 3
 _TEXTURES = {"windows": (3, 7), "measures": ("mean", "std", "contrast", "homogeneity")}
+_MOST_IN_CONTEXT = 16
 # Repeats steady the scores of a small table. A large one is steady already.
 _TESTED_PLOTS = 1500
 _MOST_REPEATS = 5
 
 
 def default_predictors(inputs: Inputs) -> PredictorSet:
-    """Bands, the indices they allow, terrain, and the leading components with their textures.
+    """Bands and their context, indices, terrain, and the leading components with their textures.
 
-    Components need no known sensor, and a texture's mean forgives a plot's error of position.
+    Components need no known sensor, and context forgives a plot's error of position.
     """
-    if not inputs.image:
-        return define_predictors(inputs)
-    bands = describe(open_source(inputs.image)).bands
-    components = min(len(bands), _COMPONENTS) if len(bands) > 1 else 0
+    bands = len(describe(open_source(inputs.image)).bands) if inputs.image else 0
+    components = min(bands, _COMPONENTS) if bands > 1 else 0
     plain = define_predictors(inputs, Recipe(components=components, standardise=True))
-    leading = [f"PC{number + 1}" for number in range(components)]
-    textured = [name for name in leading if name in plain.names] or plain.names[:1]
-    return define_predictors(
-        Inputs(), Recipe(texture_of=textured, textures=_TEXTURES), extend=plain
-    )
+    leading = [name for name in (f"PC{n + 1}" for n in range(components)) if name in plain.names]
+    textured = (leading or plain.names[:1]) if inputs.image else []
+    surrounded = _worth_context(plain, leading) if usual_widths(plain.grid) else []
+    if not (textured or surrounded):
+        return plain
+    recipe = Recipe(texture_of=textured, textures=_TEXTURES, context_of=surrounded)
+    return define_predictors(Inputs(), recipe, extend=plain)
+
+
+def _worth_context(plain: PredictorSet, components: list[str]) -> list[str]:
+    """The bands and the elevation. Components stand in for the bands if those are many."""
+    bands = [p.name for p in plain.predictors if isinstance(p.node, Band | CloudMasked)]
+    if len(bands) > _MOST_IN_CONTEXT:
+        bands = components
+    return bands + [name for name in plain.names if name == "elevation"]
 
 
 def default_methods(seed: int) -> list[Method]:

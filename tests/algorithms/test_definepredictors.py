@@ -4,6 +4,8 @@ from qgis.core import QgsProcessingException
 from rasters import features, read_raster, write_features, write_raster
 from scenes import forest, patches, write_stack
 
+from standwise.core.predictors.predictor_set import load_predictors
+
 
 def test_define_extend_imitate_and_write(run, tmp_path):
     first, both, later = (str(tmp_path / f"{name}.json") for name in ("first", "both", "later"))
@@ -40,3 +42,15 @@ def test_a_plot_takes_the_largest_class_even_below_half(run, tmp_path):
     table = run("sampleplots", PLOTS=plots, PREDICTOR_SET=defined["OUTPUT"], OUTPUT="memory:")
     (plot,) = table["OUTPUT"].getFeatures()
     assert [plot[f"type_is_{code}"] for code in (1, 2, 3)] == [0, 0, 1]
+
+
+def test_context_has_the_widths_asked_for(run, tmp_path):
+    defined = run(
+        "definepredictors",
+        IMAGE=write_stack(tmp_path / "a.tif", forest()),
+        CONTEXT_OF="NDVI",
+        CONTEXT_WIDTHS="15,40",
+        OUTPUT=str(tmp_path / "set.json"),
+    )
+    widest = load_predictors(defined["OUTPUT"]).select(["NDVI_ctx15m", "NDVI_ctx40m"]).predictors[1]
+    assert widest.node.metres == 40

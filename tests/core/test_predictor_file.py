@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from osgeo import gdal
 from predictor_sets import CANOPY, CLASSES, DEM, NIR, RED, every_kind, project
 from rasters import write_raster
+from scipy.ndimage import gaussian_filter
 
 from standwise.core.errors import InputError
 from standwise.core.predictors.node import Node
@@ -58,6 +59,8 @@ def expected_values():
         "cloud_masked": np.where(CLASSES == 3, np.nan, RED),
         "illumination": np.full((8, 8), np.dot(sun, [-0.3, 0.4, 1]) / 1.25**0.5),
         "smoothed": windows(NIR).mean((2, 3)),
+        "context": gaussian_filter(NIR, 0.8, mode="constant", radius=2)
+        / gaussian_filter(1 + 0 * NIR, 0.8, mode="constant", radius=2),
         "terrain": np.full((8, 8), np.degrees(np.arctan(0.5))),
         "canopy": cells.max((1, 3)),
         "grey_levels": np.digitize(RED, [12.5, 18.5]),

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Array, Floats
+from ...execution.jit import kernel
 from ...records import require
 from .base import Fitted, require_array
 from .linear import LinearFit
@@ -39,11 +40,22 @@ class HingeFit(Fitted):
         return self.knots.shape[1]
 
     def predict(self, X: Floats) -> Floats:
-        """Reads only the predictors with a slope, which the Lasso keeps few."""
         slopes = self.equation.coefficients.reshape(3, -1)
-        used = slopes.any(axis=0)
-        hinged = with_hinges(X[:, used], self.knots[:, used])
-        return self.equation.intercept + hinged @ slopes[:, used].ravel()
+        return self.equation.intercept + _hinged_sums(np.ascontiguousarray(X.T), self.knots, slopes)
+
+
+@kernel
+def _hinged_sums(columns: Array, knots: Array, slopes: Array) -> Array:
+    """`with_hinges` times the slopes. Reads only the predictors with one, which are few."""
+    sums = np.zeros(columns.shape[1])
+    for column in range(len(columns)):
+        values, (low, high) = columns[column], knots[:, column]
+        whole, below, above = slopes[:, column]
+        if whole or below or above:
+            for i in range(len(sums)):
+                x = np.float64(values[i])
+                sums[i] += whole * x + below * min(x, low) + above * max(x, high)
+    return sums
 
 
 @dataclass(frozen=True, eq=False)

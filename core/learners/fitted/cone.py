@@ -6,13 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Array, Floats
+from ...execution import jit
 from ...records import require
 from .base import Fitted, require_array
-from .scaling import Scaling
+from .scaling import FARTHEST, Scaling
 from .svr import Kernel
 
-_FARTHEST = 4.0  # standard deviations
+_DAMPED = 4.0  # standard deviations, which no value passes
+_ROWS_AT_ONCE = 2**11  # stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,17 +40,37 @@ class Cone:
         >>> directions.round(9).tolist(), lengths.round(9).tolist()
         ([[0.0, 1.0], [0.6, 0.8]], [1.0, 1.25])
         """
-        # In place, and in a tile's own precision, or this would take as long as the kernel.
-        rays = np.ones((len(X), X.shape[1] + 1), np.result_type(X, np.float32), order="F")
-        Z = rays[:, :-1]
-        Z[:] = self.standard(X)
-        damping = np.square(Z)
-        damping += _FARTHEST**2
-        Z /= np.sqrt(damping, out=damping)
-        Z *= (_FARTHEST * self.relevance).astype(Z.dtype)
-        lengths = np.sqrt(np.einsum("ij,ij->i", rays, rays))
-        rays /= lengths[:, None]
-        return rays, lengths
+        columns = np.ascontiguousarray(X.T, np.result_type(X, np.float32))
+        constants = np.array([_DAMPED**2, FARTHEST], columns.dtype)
+        stretch = (_DAMPED * self.relevance).astype(columns.dtype)
+        rays, lengths = _rays(
+            columns, self.standard.centre, self.standard.factor, stretch, constants
+        )
+        return rays.T, lengths
+
+
+@jit.kernel
+def _rays(
+    columns: Array, centre: Array, factor: Array, stretch: Array, constants: Array
+) -> tuple[Array, Array]:
+    """In the precision of `columns`, or a tile would take as long here as in the kernel."""
+    damping, limit = constants
+    rays = np.ones((len(columns) + 1, columns.shape[1]), columns.dtype)
+    lengths = rays[-1].copy()
+    for column in range(len(columns)):
+        values, ray = columns[column], rays[column]
+        mean, scale, weight = centre[column], factor[column], stretch[column]
+        for i in range(len(ray)):
+            ray[i] = min(max((values[i] - mean) * scale, -limit), limit)
+        for i in range(len(ray)):
+            ray[i] *= weight / np.sqrt(ray[i] * ray[i] + damping)
+            lengths[i] += ray[i] * ray[i]
+    lengths = np.sqrt(lengths)
+    for row in range(len(rays)):
+        ray = rays[row]
+        for i in range(len(ray)):
+            ray[i] /= lengths[i]
+    return rays, lengths
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +93,10 @@ class ConeFit(Fitted):
         return len(self.cone.relevance)
 
     def predict(self, X: Floats) -> Floats:
-        directions, lengths = self.cone.rays(X)
-        sums = self.kernel.weighted_sums(directions, self.support, self.weights, X.dtype)
-        return self.intercept + lengths * sums
+        predicted = np.empty(len(X))
+        for start in range(0, len(X), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            directions, lengths = self.cone.rays(X[rows])
+            sums = self.kernel.weighted_sums(directions, self.support, self.weights, X.dtype)
+            predicted[rows] = self.intercept + lengths * sums
+        return predicted

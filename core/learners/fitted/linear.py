@@ -28,4 +28,5 @@ class LinearFit(Fitted):
         return len(self.coefficients)
 
     def predict(self, X: Floats) -> Floats:
-        return self.intercept + X @ self.coefficients
+        # `@` would first copy a whole tile to double precision.
+        return self.intercept + np.einsum("ij,j->i", X, self.coefficients)

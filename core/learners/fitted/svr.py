@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Array, Floats
+from ...execution import jit
 from ...execution.runtime import check_cancelled
 from ...records import require
 from .base import Fitted, require_array
@@ -76,21 +77,27 @@ class Kernel:
         if self.shape == "rbf":
             return np.exp(np.clip(argument, _LOWEST_EXPONENT, 0, out=argument), out=argument)
         if self.shape == "matern":
-            return _matern(np.negative(argument, out=argument))
+            return _matern(argument)
         power = argument
         for _ in range(self.degree - 1):  # many times faster than `**`
             power = power * argument
         return power
 
 
-def _matern(squares: Floats) -> Floats:
-    """(1 + s) exp(−s), from s². Overwrites `squares`."""
-    values = np.sqrt(np.clip(squares, 0, _LOWEST_EXPONENT**2, out=squares), out=squares)
-    decay = np.negative(values)
-    np.exp(decay, out=decay)
-    values += 1
-    values *= decay
-    return values
+def _matern(argument: Floats) -> Floats:
+    """(1 + s) exp(−s), from −s². Overwrites `argument`."""
+    _to_negative_roots(argument.ravel("K"), np.array([_LOWEST_EXPONENT**2, 0], argument.dtype))
+    decay = np.exp(argument)
+    argument *= decay
+    decay -= argument
+    return decay
+
+
+@jit.kernel
+def _to_negative_roots(values: Array, limits: Array) -> None:
+    most, least = limits
+    for i in range(len(values)):
+        values[i] = -np.sqrt(min(max(-values[i], least), most))
 
 
 def _widened(A: Floats, first: Floats | float, second: Floats | float, dtype: Any) -> Floats:
