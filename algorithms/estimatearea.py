@@ -94,15 +94,20 @@ class EstimateArea(Algorithm):
     keywords = "GREG, model-assisted, inventory, confidence interval, carbon, CO2, zonal, "
     keywords += "stand, small area, EBLUP, post-stratified, two-phase"
     needs = ("numpy", "scipy", "pandas", "matplotlib", "numba")
+    everyday = (
+        *("MAP", "PLOTS", "OBSERVED", "PREDICTED", "MASK", "MASK_CLASSES"),
+        *("GROUP", "ZONES", "ZONE_FIELD", "UNITS"),
+    )
 
     def parameters(self) -> list[p.Parameter]:
         return [
             p.raster("MAP", "Map", "From 'Apply model', or made elsewhere.", optional=True).but(
-                read=reading.amounts
+                read=reading.amounts, role="map"
             ),
             PLOTS.but(
                 label="Plots, with any held-out predictions",
                 help="With a map of ours, the predictions from 'Train model'.",
+                role="predictions",
             ),
             p.field("OBSERVED", "Observed column", "The field values.", "PLOTS", "observed"),
             p.field(

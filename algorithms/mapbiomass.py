@@ -1,9 +1,11 @@
 from ..core.environment.packages import MODELLING
+from ..core.errors import InputError
 from .framework import parameters as p
 from .framework.base import Algorithm, Section
 from .framework.call import Call
 from .framework.outputs import file_output, layer_output
 from .framework.reports import RESPONSE_REPORT
+from .framework.results import RESULTS
 from .shared import heights, maps
 from .shared import modelling as m
 from .shared import optics as o
@@ -12,6 +14,7 @@ from .shared.plots import PLOTS, RADIUS, RADIUS_FIELD
 from .shared.predictors import CANOPY, CLASSES, PREDICTOR_SET_FILES, RASTERS
 from .shared.responses import response_parameters
 from .shared.sample_design import design_parameters
+from .shared.saving import save_predictors
 
 
 class MapBiomass(Algorithm):
@@ -22,21 +25,28 @@ class MapBiomass(Algorithm):
     that it reports allows for having picked the winner. Any response will do: biomass, volume,
     basal area or height.
 
-    Give a forest mask, or fields and lakes are mapped as if they were forest. For other predictors
-    or methods, run the steps one by one.
+    Give a forest mask, or fields and lakes are mapped as if they were forest. A selector and a
+    learner can be chosen under the advanced parameters. For other predictors, run the steps one
+    by one.
     """
 
     title = "Map biomass in one step"
     section = Section.START
     keywords = "biomass, volume, carbon, AGB, automatic, workflow, inventory"
     needs = MODELLING
+    everyday = (
+        *("PLOTS", "RESPONSE", "RADIUS", "IMAGE", "SENSOR", "DEM", "RASTERS", "CANOPY"),
+        *("MASK", "MASK_CLASSES", "ZONES", "ZONE_FIELD"),
+    )
+    one_of = ("IMAGE", "DEM", "CANOPY", "RASTERS", "CLASSES")
 
     def parameters(self) -> list[p.Parameter | p.Result]:
         return [
             PLOTS,
             p.field("RESPONSE", m.RESPONSE.label, m.RESPONSE.help, "PLOTS").but(
-                suggested=m.RESPONSE.suggested
+                suggested=m.RESPONSE.suggested, role=m.RESPONSE.role
             ),
+            RADIUS,
             *response_parameters("PLOTS"),
             p.raster(
                 "IMAGE",
@@ -51,16 +61,17 @@ class MapBiomass(Algorithm):
             CLASSES,
             maps.MASK,
             maps.MASK_CLASSES,
-            RADIUS,
             *design_parameters("PLOTS"),
             *ESTIMATE_PARAMETERS,
             RADIUS_FIELD,
-            *(each.but(advanced=True) for each in (o.SCALE, o.OFFSET, o.ROLES)),
+            *(o.SCALE, o.OFFSET, o.band_roles("IMAGE")),
             heights.HEIGHT_UNIT,
             maps.COVERAGE,
+            *m.OWN_METHOD,
             m.SEED,
             p.SCHEDULER,
-            maps.MAP,
+            RESULTS,
+            maps.MAP.but(optional=True, made_by_default=True),
             maps.INTERVAL.but(made_by_default=True),
             maps.APPLICABILITY,
             layer_output(
@@ -71,8 +82,9 @@ class MapBiomass(Algorithm):
             file_output(
                 "PREDICTOR_SET",
                 "Predictor set",
-                "'Apply model' needs it, with the model, to map again or elsewhere.",
+                "The candidate predictors, to go on step by step.",
                 PREDICTOR_SET_FILES,
+                role="predictor_set",
                 optional=True,
             ).but(made_by_default=True),
             layer_output(
@@ -81,10 +93,15 @@ class MapBiomass(Algorithm):
                 "The plots with their predictors, their design, observed and predicted.",
                 "PLOTS",
                 optional=True,
-            ),
+                role="predictions",
+            ).but(made_by_default=True),
             RESPONSE_REPORT,
             *m.SCORES,
         ]
+
+    def check(self, call: Call) -> None:
+        if call.is_blank("OUTPUT") and call.is_blank("RESULTS"):
+            raise InputError("Say where to write OUTPUT, or give RESULTS.")
 
     def execute(self, call: Call) -> None:
         from ..core.mapping.model_file import save_model
@@ -115,14 +132,17 @@ class MapBiomass(Algorithm):
             interval=call["INTERVAL"],
             applicability=call["APPLICABILITY"],
             coverage=call["COVERAGE"] / 100,
+            selector=call["SELECTOR"],
+            learner=call["LEARNER"],
             seed=call["SEED"],
         )
+        maps.name_layers(call, result.training.model)
         call.results.update(R2=result.training.scores.r2, RMSE=result.training.scores.rmse)
         write_estimates(call, "ESTIMATES", result.estimates)
         if call["MODEL"]:
             save_model(result.training.model, call["MODEL"])
         if call["PREDICTOR_SET"]:
-            result.predictors.save(call["PREDICTOR_SET"])
+            save_predictors(call, "PREDICTOR_SET", result.predictors)
         if call["PREDICTIONS"]:
             call["PREDICTIONS"](result.plots)
         if call["REPORT"]:

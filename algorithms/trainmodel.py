@@ -32,13 +32,14 @@ class TrainModel(Algorithm):
         return [
             *m.TABLE_PARAMETERS,
             *response_parameters("TABLE"),
-            m.SELECTOR,
-            m.LEARNER,
+            m.SELECTOR.but(role="selector"),
+            m.LEARNER.but(role="learner"),
             p.layer(
                 "COMPARISON",
                 "Accuracy of the choice",
                 "From 'Compare methods', if that chose this method. A winner's own score includes "
                 "the luck that made it win, and this one does not.",
+                role="comparison",
                 optional=True,
             ),
             *m.VALIDATION_PARAMETERS,
@@ -59,6 +60,7 @@ class TrainModel(Algorithm):
                 "Held-out predictions",
                 "The plots with their design, observed and predicted, for an area estimate.",
                 "TABLE",
+                role="predictions",
                 optional=True,
             ).but(made_by_default=True),
             RESPONSE_REPORT,

@@ -33,6 +33,7 @@ _PUBLIC = {
     "mapping.model": ("Model",),
     "mapping.model_file": ("load_model", "save_model"),
     "mapping.matching": ("match_predictors",),
+    "mapping.new_scene": ("model_predictors",),
     "mapping.prediction": ("predict_map",),
     "estimation.estimates": ("estimate_area",),
     "estimation.settings": ("AreaSettings",),

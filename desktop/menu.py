@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from qgis.core import QgsProject, QgsRasterLayer
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtGui import QDesktopServices, QIcon
@@ -13,6 +14,7 @@ from qgis.PyQt.QtWidgets import QMenu
 from qgis.utils import isPluginLoaded
 
 from ..algorithms.framework.declarations import tr
+from ..algorithms.framework.layout import add_layout
 from ..algorithms.framework.manual import manual_url
 from .example import Example
 from .installer import Installer
@@ -33,6 +35,7 @@ class Menu:
         self._menu.setIcon(icon)
         example = self._add(tr("Run the example"), self._run_example)
         self._add(tr("Map biomass in one step…"), self._open_one_step)
+        self._add(tr("Print layout of the selected map"), self._lay_out)
         self._add(tr("Manual"), lambda: QDesktopServices.openUrl(QUrl(manual_url())))
         self._menu.addSeparator()
         install = self._add(tr("Install packages…"), self._installer.ask)
@@ -64,6 +67,12 @@ class Menu:
     def _open_one_step(self) -> None:
         if self._installer.require_packages():
             self._open("mapbiomass")
+
+    def _lay_out(self) -> None:
+        if isinstance(layer := self._iface.activeLayer(), QgsRasterLayer):
+            self._iface.openLayoutDesigner(add_layout(QgsProject.instance(), layer))
+        else:
+            self._messages.show(tr("Select a raster in the Layers panel first."), Level.Warning)
 
     def _open(self, algorithm: str) -> None:
         if isPluginLoaded("processing"):

@@ -11,7 +11,7 @@ ROOT = Path(__file__).resolve().parents[1]
 SHIPPED = (
     *("__init__.py", "plugin.py", "metadata.txt", "LICENSE", "README.md"),
     *("algorithms/**/*.py", "core/**/*.py", "core/**/*.css", "desktop/*.py"),
-    *("icons/*.svg", "models/*.model3", "i18n/*.qm"),
+    *("icons/*.svg", "layouts/*.qpt", "models/*.model3", "i18n/*.qm"),
 )
 # The plugin repository asks for these, and only the publisher can know them.
 PUBLISHERS_FIELDS = ("email", "homepage", "repository", "tracker")

@@ -27,6 +27,7 @@ from .declarations import Output, Parameter, Result, tr
 from .feedback import ProcessingFeedback
 from .manual import manual_url
 from .parameters import THREADS
+from .results import RESULTS, Results
 from .suggestions import remember
 from .wording import Label, with_labels
 
@@ -58,6 +59,7 @@ class Algorithm(QgsProcessingAlgorithm):
     # If it has more than twelve inputs: those that stand outside the advanced ones.
     everyday: ClassVar[tuple[str, ...]] = ()
     one_of: ClassVar[tuple[str, ...]] = ()  # optional parameters, of which at least one is needed
+    _results: Results | None = None
 
     def parameters(self) -> Sequence[Parameter | Result]:
         raise NotImplementedError
@@ -178,8 +180,12 @@ class Algorithm(QgsProcessingAlgorithm):
                 scheduler=call.get("SCHEDULER", ""),
                 compression=call.get("COMPRESSION", Run.compression),
             ):
+                self._results = self._into_results(call)
                 with call.outputs_together():
                     self.execute(call)
+                    if self._results:
+                        self._results.gather(call)
+                call.prepare_loading()
                 self._hand_on(call)
                 return call.results
         except Cancelled:
@@ -198,6 +204,18 @@ class Algorithm(QgsProcessingAlgorithm):
         except QgsProcessingException as refusal:
             refusal.__traceback__ = refusal.__context__ = None
             raise
+
+    def postProcessAlgorithm(
+        self, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
+    ) -> dict[str, Any]:
+        """QGIS calls this on the main thread, which a print layout needs."""
+        if self._results and not self._results.write_project() and feedback:
+            feedback.pushWarning(tr("The results are complete, but their project was not saved."))
+        return {}
+
+    def _into_results(self, call: Call) -> Results | None:
+        outputs = [each for each in self.declared() if isinstance(each, Output)]
+        return Results(call, outputs) if call.get(RESULTS.name, None) else None
 
     def _labels(self) -> dict[str, Label]:
         parameters = (each for each in self.declared() if isinstance(each, Parameter))

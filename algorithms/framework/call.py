@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +23,7 @@ from ...core.execution.runtime import check_cancelled, current_journal
 from ...core.files import Drafts, final_folder, require_room
 from ...core.names import listing
 from .declarations import Output, Parameter, Result
-from .styles import style_on_load
+from .loading import Look, load_with
 
 if TYPE_CHECKING:
     from ...core.raster.source import Source
@@ -32,7 +33,7 @@ _SHAPEFILE = (".dbf", ".shx", ".prj", ".cpg")
 _CONTAINERS = (".gpkg", ".sqlite", ".xlsx", ".ods")
 _LAYERS = ("source", "vector", "raster", "layer", "multilayer")
 _NAMED_BY_QGIS = ("extent", "crs")
-_NOT_REPORTED = ("THREADS", "SCHEDULER")  # results do not depend on them
+_NOT_REPORTED = ("THREADS", "SCHEDULER", "COMPRESSION")  # results do not depend on them
 
 
 class Call:
@@ -47,6 +48,8 @@ class Call:
     ) -> None:
         self.algorithm, self.values, self.context = algorithm, values, context
         self.results: dict[str, Any] = {}
+        self.drafts: dict[str, Path] = {}  # by the names of their outputs
+        self.looks: dict[str, Look] = {}
         self.protected_layers: list[dict[str, Any]] = []
         # For each layer, the columns that QGIS shows under another name.
         self.true_names: dict[str, dict[str, str]] = {}
@@ -137,7 +140,8 @@ class Call:
 
     def draft(self, name: str, target: str) -> Path:
         self.results[name] = target
-        return self.draft_in(Path(target).parent, Path(target).name)
+        self.drafts[name] = self.draft_in(Path(target).parent, Path(target).name)
+        return self.drafts[name]
 
     def draft_in(self, folder: Path, file_name: str) -> Path:
         target = folder / file_name
@@ -172,13 +176,24 @@ class Call:
                     self.protect(path.with_suffix(suffix))
                 self.protect(path)
 
-    def style_on_load(self, name: str, target: str, style: str) -> None:
-        """Also stacks the layers as their outputs are declared, the first on top."""
-        if self.context.willLoadLayerOnCompletion(target):
-            details = self.context.layerToLoadOnCompletionDetails(target)
-            outputs = [output.name() for output in self.algorithm.outputDefinitions()]
-            details.layerSortKey = len(outputs) - outputs.index(name)
-            style_on_load(details, style)
+    def show(self, name: str, /, **look: str) -> None:
+        """Set how an output's layer will look: any fields of `Look`."""
+        self.looks[name] = replace(self.looks.get(name, Look()), **look)
+
+    def prepare_loading(self) -> None:
+        """Stacks the layers as their outputs are declared, the first on top."""
+        # An optional output may have had nothing to hold.
+        unwritten = {self.results.pop(n) for n in self.drafts if not Path(self.results[n]).exists()}
+        loading = self.context.layersToLoadOnCompletion()
+        if unwritten.intersection(loading):
+            kept = {source: loading[source] for source in loading.keys() - unwritten}
+            self.context.setLayersToLoadOnCompletion(kept)
+        for rank, output in enumerate(reversed(self.algorithm.outputDefinitions()), 1):
+            target = self.results.get(output.name())
+            if isinstance(target, str) and self.context.willLoadLayerOnCompletion(target):
+                details = self.context.layerToLoadOnCompletionDetails(target)
+                look = self.looks.get(output.name(), Look())
+                load_with(details, look, output.description(), rank)
 
 
 def _file_name(layer: QgsMapLayer) -> str:

@@ -18,11 +18,23 @@ from qgis.core import (
     QgsProcessingParameterRasterDestination,
 )
 
+from ...core.catalog import COMPRESSIONS
+from ...core.execution.runtime import Run
 from .declarations import Output, Result, tr
-from .parameters import Kind
+from .parameters import Kind, choice
 
 if TYPE_CHECKING:
     from .call import Call
+
+COMPRESSION = choice(
+    "COMPRESSION",
+    "Compression of the rasters written",
+    "None of these loses anything.",
+    COMPRESSIONS,
+    Run.compression,
+    words=COMPRESSIONS,
+    advanced=True,
+)
 
 
 @dataclass(frozen=True)
@@ -43,7 +55,7 @@ class FolderLayer(Result):
             details = QgsProcessingContext.LayerDetails(tr(self.label), project, self.name)
             details.forceName = True
             call.context.addLayerToLoadOnCompletion(target, details)
-            call.style_on_load(self.name, target, self.style)
+        call.show(self.name, style=self.style)
         return call.draft(self.name, target)
 
 
@@ -51,12 +63,11 @@ def raster_output(name: str, label: str, help: str, style: str = "", **flags: An
     """`style` is a key of `styles.STYLES`, applied when the layer loads."""
 
     def read(call: Call, name: str) -> Path:
-        target = call.ask("OutputLayer", name)
-        call.style_on_load(name, target, style)
-        return call.draft(name, target)
+        call.show(name, style=style)
+        return call.draft(name, call.ask("OutputLayer", name))
 
     define = QgsProcessingParameterRasterDestination
-    return Output(name, label, help, define, read, **flags)
+    return Output(name, label, help, define, read, companions=(COMPRESSION,), **flags)
 
 
 def file_output(name: str, label: str, help: str, filter: str, **flags: Any) -> Output:
@@ -89,7 +100,8 @@ def layer_output(
     def read(call: Call, name: str) -> Any:
         from .tables import feature_writer
 
-        return feature_writer(call, name, extends, style)
+        call.show(name, style=style)
+        return feature_writer(call, name, extends)
 
     define = partial(QgsProcessingParameterFeatureSink, type=Kind.Vector)
     return Output(name, label, help, define, read, **flags)

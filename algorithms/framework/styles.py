@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from qgis.core import (
     QgsClassificationPrettyBreaks,
+    QgsColorRampLegendNodeSettings,
     QgsColorRampShader,
     QgsContrastEnhancement,
     QgsFillSymbol,
@@ -18,15 +22,14 @@ from qgis.core import (
     QgsMarkerSymbol,
     QgsMultiBandColorRenderer,
     QgsPalettedRasterRenderer,
-    QgsProcessingLayerPostProcessorInterface,
     QgsRasterShader,
     QgsSingleBandPseudoColorRenderer,
     QgsSingleSymbolRenderer,
 )
-from qgis.PyQt import sip
 from qgis.PyQt.QtGui import QColor
 
-from ...core.palette import GREEN, ORANGE, RAMPS
+from ...core.palette import BLUE, GREEN, ORANGE, RAMPS, RED
+from ...core.predictors.optical.catalog import INDICES
 from ...core.predictors.optical.sensors import SENSORS, band_code, recognise_sensor, role_named
 from .declarations import tr
 
@@ -44,23 +47,56 @@ def _gradient(colours: Sequence[str]) -> Any:
     return QgsGradientColorRamp(first, last, False, stops)
 
 
-def _ramp(colours: Sequence[str], layer: Any) -> Any:
-    """The first band, in a ramp that spans all but its extreme values."""
-    low, high = _usual_range(layer, 1)
+def _ramp(colours: Sequence[str], layer: Any, unit: str, band: int = 1) -> Any:
+    """A ramp that spans all but the extreme values. Its legend says so."""
+    low, high = _usual_range(layer, band)
     if 0 < high - low < math.inf:  # three figures make a tidy legend
         places = 2 - math.floor(math.log10(high - low))
         low, high = round(low, places), round(high, places)
     ramp = QgsColorRampShader(low, high, _gradient(colours))
     ramp.classifyColorRamp(len(colours))
+    ramp.setLegendSettings(_legend(layer, band, low, high, unit))
     shader = QgsRasterShader(low, high)
     shader.setRasterShaderFunction(ramp)
-    renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1, shader)
+    renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), band, shader)
     renderer.setClassificationMin(low)
     renderer.setClassificationMax(high)
     return renderer
 
 
-def _natural_colour(layer: Any) -> Any:
+def _legend(layer: Any, band: int, low: float, high: float, unit: str) -> Any:
+    found = layer.dataProvider().bandStatistics(band, sampleSize=_SAMPLED_PIXELS)
+    legend = QgsColorRampLegendNodeSettings()
+    legend.setMinimumLabel(f"{'≤ ' * (found.minimumValue < low)}{low:,g} {unit}".rstrip())
+    legend.setMaximumLabel(f"{'≥ ' * (found.maximumValue > high)}{high:,g} {unit}".rstrip())
+    return legend
+
+
+def _values(layer: Any, unit: str) -> Any:
+    index = INDICES.get(layer.dataProvider().bandDescription(1))
+    is_green = index and re.search("vegetation|chlorophyll|leaf|green", index.title, re.IGNORECASE)
+    return _ramp(RAMPS["biomass" if is_green else "values"], layer, unit)
+
+
+def _interval(layer: Any, unit: str) -> Any:
+    """By its width. The layer then reads a small VRT, which adds that band to the file's."""
+    from ...core.raster.widths import with_width
+
+    with suppress(RuntimeError):  # The folder is read-only, say.
+        layer.setDataSource(str(with_width(Path(layer.source()))), layer.name(), "gdal")
+        return _ramp(RAMPS["uncertainty"], layer, unit, layer.bandCount())
+    return None
+
+
+def _applicability(layer: Any, _: str) -> Any:
+    classes = [
+        QgsPalettedRasterRenderer.Class(1, QColor(BLUE), tr("Inside: like the plots")),
+        QgsPalettedRasterRenderer.Class(0, QColor(RED), tr("Outside: unlike any plot")),
+    ]
+    return QgsPalettedRasterRenderer(layer.dataProvider(), 2, classes)
+
+
+def _natural_colour(layer: Any, _: str) -> Any:
     """One stretch for red, green and blue, which keeps a forest green."""
     names = [layer.dataProvider().bandDescription(band + 1) for band in range(layer.bandCount())]
     sensor = SENSORS.get(recognise_sensor("", names))
@@ -82,59 +118,43 @@ def _natural_colour(layer: Any) -> Any:
     return renderer
 
 
-def _mask(layer: Any) -> Any:
+def _mask(layer: Any, _: str) -> Any:
     inside = QgsPalettedRasterRenderer.Class(1, QColor(GREEN), tr("Forest"))
     return QgsPalettedRasterRenderer(layer.dataProvider(), 1, [inside])
 
 
-def _outlines(_: Any) -> Any:
+def _outlines(*_: Any) -> Any:
     look = {"style": "no", "outline_color": "white", "outline_width": "0.5"}
     return QgsSingleSymbolRenderer(QgsFillSymbol.createSimple(look))
 
 
-def _stands(layer: Any) -> Any:
+def _stands(layer: Any, unit: str) -> Any:
     """The mean of the first response, in classes with round limits."""
     first = next(name for name in layer.fields().names() if name.endswith("_estimator"))
     renderer = QgsGraduatedSymbolRenderer(first.removesuffix("estimator") + "mean")
     look = {"outline_color": "#555555", "outline_width": "0.1"}
     renderer.setSourceSymbol(QgsFillSymbol.createSimple(look))
     renderer.setSourceColorRamp(_gradient(RAMPS["biomass"]))
-    renderer.setClassificationMethod(QgsClassificationPrettyBreaks())
+    breaks = QgsClassificationPrettyBreaks()
+    breaks.setLabelFormat(f"%1 – %2 {unit}".rstrip())
+    renderer.setClassificationMethod(breaks)
     renderer.updateClasses(layer, _STAND_CLASSES)
     return renderer
 
 
-def _plots(_: Any) -> Any:
+def _plots(*_: Any) -> Any:
     return QgsSingleSymbolRenderer(QgsMarkerSymbol.createSimple({"color": ORANGE, "size": "1.8"}))
 
 
-# Each makes a layer's renderer, or None to keep QGIS's own.
-STYLES: dict[str, Callable[[Any], Any]] = {
+# From a layer and its unit, each makes a renderer, or None to keep QGIS's own.
+STYLES: dict[str, Callable[[Any, str], Any]] = {
     **{name: partial(_ramp, colours) for name, colours in RAMPS.items()},
+    "values": _values,
+    "interval": _interval,
+    "applicability": _applicability,
     "image": _natural_colour,
     "mask": _mask,
     "outlines": _outlines,
     "plots": _plots,
     "stands": _stands,
 }
-
-
-class _Styler(QgsProcessingLayerPostProcessorInterface):
-    def __init__(self, style: str) -> None:
-        super().__init__()
-        self._make_renderer = STYLES[style]
-
-    def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
-        if renderer := self._make_renderer(layer):
-            layer.setRenderer(renderer)
-
-
-# QGIS owns a post-processor but not its Python half, which must live until QGIS deletes it.
-_stylers: list[_Styler] = []
-
-
-def style_on_load(details: Any, style: str) -> None:
-    if style:
-        styler = _Styler(style)
-        _stylers[:] = [styler, *(kept for kept in _stylers if not sip.isdeleted(kept))]
-        details.setPostProcessor(styler)

@@ -80,7 +80,7 @@ def read_with_ids(source: Any) -> tuple[Features, list[int]]:
 
 
 def feature_writer(
-    call: Call, name: str, extends: str, style: str
+    call: Call, name: str, extends: str
 ) -> Callable[[Features | pd.DataFrame], None]:
     """A file is drafted. Any other sink is opened last, since opening one empties it."""
     # The call keeps the writer. A cycle would leave QGIS's context and layers to the garbage
@@ -92,9 +92,8 @@ def feature_writer(
     provider, colon, _ = address.partition(":")
     if address == "TEMPORARY_OUTPUT" or (colon and len(provider) > 1 and provider.isalpha()):
         _refuse_input_layer(call, address)
-        return lambda result: call.defer(partial(_write_sink, call, name, address, style, result))
+        return lambda result: call.defer(partial(_write_sink, call, name, address, result))
     draft = call.draft(name, call.ask("OutputLayer", name))
-    call.style_on_load(name, call.results[name], style)
     _driver(draft)
     if draft.suffix.lower() in _SHAPEFILES:
         _refuse_shapefile_early(call, name, extends)
@@ -151,9 +150,7 @@ def _refuse_long_names(names: Iterable[str]) -> None:
         )
 
 
-def _write_sink(
-    call: Call, name: str, address: str, style: str, result: Features | pd.DataFrame
-) -> None:
+def _write_sink(call: Call, name: str, address: str, result: Features | pd.DataFrame) -> None:
     features = _as_features(result)
     layout = _layout(features)
     if layout[1] == Qgis.WkbType.Unknown and address.startswith(("TEMPORARY_OUTPUT", "memory:")):
@@ -166,7 +163,6 @@ def _write_sink(
         _fill(sink, features, *layout[:2], call.results[name])
     finally:
         sip.delete(sink)
-    call.style_on_load(name, call.results[name], style)
 
 
 def write_file(call: Call, draft: Path, features: Features) -> None:

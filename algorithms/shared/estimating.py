@@ -33,9 +33,10 @@ ESTIMATE_PARAMETERS = (
     p.choice(
         "UNITS",
         "Units of the response",
-        "Biomass also gives carbon and CO₂e. 'auto' needs a name such as agb_mg_ha.",
+        "Biomass also gives carbon and CO₂e. Automatic needs a name such as agb_mg_ha.",
         ("auto", *UNITS),
         "auto",
+        words={key: unit.per_hectare for key, unit in UNITS.items()},
     ),
     p.number(
         "CARBON_FRACTION",

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ...core.learners.catalog import LEARNERS
 from ...core.mapping import catalog
+from ...core.units import UNITS
 from ..framework import parameters as p
 from ..framework.call import Call
 from ..framework.outputs import raster_output
 
 if TYPE_CHECKING:
+    from ...core.mapping.model import Model
     from ...core.predictors.masks import Region
 
 MASK = p.area(
@@ -40,7 +43,7 @@ INTERVAL = raster_output(
     "INTERVAL",
     "Prediction interval",
     "The bands lower and upper, calibrated on the errors at held-out plots.",
-    "biomass",
+    "interval",
     optional=True,
 )
 APPLICABILITY = raster_output(
@@ -48,9 +51,32 @@ APPLICABILITY = raster_output(
     "Area of applicability",
     "The band dissimilarity is a pixel's distance to the most similar plot. The band inside is 1 "
     "where the validated accuracy holds, and 0 elsewhere.",
-    "uncertainty",
+    "applicability",
     optional=True,
 )
+
+
+def name_layers(call: Call, model: Model) -> None:
+    """After what they hold, such as 'Biomass (Mg/ha), blend'."""
+    from ...core.report.exhibits import Destination
+    from ...core.report.labels import response_label
+
+    asked = Destination(response_label=call.get("RESPONSE_LABEL", ""))
+    # The units are guessed from the name, and checked against a value of the response's size.
+    label = response_label(
+        asked, model.response, model.provenance.rmse, UNITS.get(call.get("UNITS", ""))
+    )
+    learner = LEARNERS.get(model.provenance.method.rpartition(" ")[2])
+    kinds = {
+        MAP.name: learner.title.lower() if learner else "",
+        INTERVAL.name: f"width of the {call['COVERAGE']:g}% interval",
+        "PREDICTIONS": "plots with held-out predictions",
+        "ESTIMATES": "area estimates",
+        "OUTPUT_ZONES": "mean of each zone",
+    }
+    for name, kind in kinds.items():
+        call.show(name, name=label.axis(kind), unit=label.unit)
+    call.show("PREDICTIONS", style="plots")
 
 
 def forest_mask(call: Call, name: str = "MASK") -> Region | None:

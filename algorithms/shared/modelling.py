@@ -22,6 +22,7 @@ TABLE = p.layer(
     "TABLE",
     "Plot table",
     "A row for each plot, such as the output of 'Sample predictors at plots'.",
+    role="table",
 )
 # Without a suggestion, a dialog starts on the first column, which is usually the plots' ids.
 RESPONSE = p.field(
@@ -29,10 +30,10 @@ RESPONSE = p.field(
     "Column to model (biomass, volume, …)",
     "The response: what was measured at each plot. Per hectare, for totals to make sense.",
     "TABLE",
-).but(suggested="agb_mg_ha")
+).but(suggested="agb_mg_ha", role="response")
 PREDICTORS = p.fields(
     "PREDICTORS",
-    "Predictors",
+    "Predictors (none selected takes all that were sampled)",
     "The columns to choose from. Empty takes those that 'Sample predictors at plots' added.",
     "TABLE",
     optional=True,
@@ -53,6 +54,13 @@ VALIDATION = p.choice(
     "How plots are held out to measure the accuracy.",
     catalog.VALIDATIONS,
     "auto",
+    words={
+        "kfold": "Random folds",
+        "loo": "Leave one out",
+        "holdout": "Hold-out",
+        "group": "Folds of whole clusters",
+        "spatial": "Spatial folds",
+    },
 ).but(meanings=catalog.VALIDATIONS)
 FOLDS = p.integer(
     "FOLDS",
@@ -97,16 +105,35 @@ SELECTOR = p.choice(
     "The help panel explains each.",
     SELECTORS,
     "lasso",
-).but(meanings={key: row.description for key, row in SELECTORS.items()})
+    words={key: row.words for key, row in SELECTORS.items()},
+).but(meanings={key: row.summary for key, row in SELECTORS.items()})
 LEARNER = p.choice(
-    "LEARNER", "Learner (the kind of model)", "The help panel explains each.", LEARNERS, "forest"
-).but(meanings={key: row.description for key, row in LEARNERS.items()})
+    "LEARNER",
+    "Learner (the kind of model)",
+    "The help panel explains each.",
+    LEARNERS,
+    "forest",
+    words={key: row.words for key, row in LEARNERS.items()},
+).but(meanings={key: row.summary for key, row in LEARNERS.items()})
+# For a workflow that otherwise chooses for itself.
+OWN_METHOD = tuple(
+    p.choice(
+        each.name,
+        each.label,
+        "Automatic compares the usual few, and takes the best.",
+        ["auto", *table],
+        "auto",
+        words=each.words,
+        advanced=True,
+    )
+    for each, table in ((SELECTOR, SELECTORS), (LEARNER, LEARNERS))
+)
 SELECTED = p.Result("SELECTED", "Selected predictors")
 SCORES = (
     p.Result("R2", "R² on held-out plots", is_number=True),
     p.Result("RMSE", "RMSE on held-out plots", is_number=True),
 )
-MODEL = file_output("MODEL", "Model", "For 'Apply model'.", MODEL_FILES)
+MODEL = file_output("MODEL", "Model", "For 'Apply model'.", MODEL_FILES, role="model")
 
 _ENTRIES = (*SELECTORS.values(), *LEARNERS.values())
 SETTINGS = (*SCREENING, *(setting for row in _ENTRIES for setting in row.settings))

@@ -123,10 +123,10 @@ def band_roles(image: str) -> p.Parameter:
 
 
 def optics(call: Call) -> Optics:
-    """The values of SENSOR, ROLES, SCALE and OFFSET. An algorithm may have only SENSOR."""
+    """The values of SENSOR, ROLES, SCALE and OFFSET. An algorithm may lack any."""
     from ...core.predictors.optical.image import Optics
 
-    sensor = call["SENSOR"] if call["SENSOR"] in SENSORS else "auto"
+    sensor = call["SENSOR"] if call.get("SENSOR", "") in SENSORS else "auto"
     picked = [f"{r}={band}" for r in ROLE_TABLE for band in call.get(f"{r.upper()}_BAND", ())]
     roles = ";".join([*split_names(call.get("ROLES", "")), *picked])
     return Optics(sensor, roles, call.get("SCALE", None), call.get("OFFSET", None))

@@ -50,7 +50,7 @@ def match_predictors(
     known = set(map(name_key, names))
     if missing := [name for name in model.input_names if name_key(name) not in known]:
         raise InputError(
-            f"The model needs predictors that are not on offer: {listing(missing)}. On offer: "
+            f"The model needs predictors that are missing: {listing(missing)}. These were given: "
             f"{listing(names)}. Add the rasters or the predictor set that the plots were sampled "
             "from; a band is known by its description."
         )
@@ -75,8 +75,8 @@ def _require_averageable(found: Sequence[Predictor], size: float, trained: float
         raise InputError(f"{differ}. Train a model on these rasters, {way_out}")
     if spatial := [predictor.name for predictor in found if _depends_on_neighbours(predictor)]:
         raise InputError(
-            f"{differ}, which changes {listing(spatial, 5)}. Take the training's predictor set to "
-            f"these rasters with LIKE in 'Define predictors', {way_out}"
+            f"{differ}, which changes {listing(spatial, 5)}. Give the new scene as IMAGE, "
+            f"so that they are computed as in the training, {way_out}"
         )
 
 
@@ -111,6 +111,6 @@ def _require_same_recipes(model: Model, found: Sequence[Predictor]) -> None:
             "These predictors have the model's names but other fitted settings, so they are other "
             f"variables: {listing((variable.name for variable, _ in changed), 8)}. {first.name} "
             f"was {first.recipe or 'without any':.200} and is now {recipe or 'without any':.200}. "
-            "Use the predictor set of the training, or take it to the new rasters with LIKE in "
-            "'Define predictors'."
+            "Give the scene as IMAGE instead. For a model without a recipe, also give the "
+            "PREDICTOR_SET of its training."
         )

@@ -65,6 +65,7 @@ class Model:
     errors: IntervalCalibration
     domain: Domain
     provenance: Provenance
+    recipe: str = ""  # how its predictors are computed from any scene; see `portable`
     more: tuple[Model, ...] = ()  # of further responses
     is_part: bool = False  # of the first response: such models are scaled to add up to that
 

@@ -122,6 +122,7 @@ def train(
             scores.rmse,
             _cell_size(used.names, offered),
         ),
+        recipe=_recipe(used.names, offered),
     )
     if scores.r2 <= 0:
         warn(
@@ -157,6 +158,15 @@ def find_recipes(names: Sequence[str], offered: Sequence[PredictorSet]) -> dict[
             "rasters. Give those that the plots were sampled from, or none."
         )
     return recipes
+
+
+def _recipe(names: Sequence[str], offered: Sequence[PredictorSet]) -> str:
+    """Of the predictor set, which comes first. Plain rasters need none."""
+    if not offered:
+        return ""
+    from ..predictors.portable import recipe_text  # Only this needs GDAL.
+
+    return recipe_text(offered[0], names)
 
 
 def _cell_size(names: Sequence[str], offered: Sequence[PredictorSet]) -> float | None:

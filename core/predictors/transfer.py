@@ -22,11 +22,14 @@ from .optical.naming import is_unnamed
 from .optical.scaling import USUAL_SCALES, ReflectanceBand
 from .optical.sensors import band_code
 from .predictor_set import PredictorSet
+from .predictor_set import _require_modest as require_modest
 from .radar.channels import Channels
 from .radar.nodes import Power
 from .radar.units import settle_units
 from .terrain.variables import Terrain
 
+# Where the rasters of a model's recipe are said to be. Nothing is there.
+ABSENT = "/vsimem/standwise-absent/"
 # Cell sizes closer than this are the same for textures and filters.
 _TOLERATED_CELL_RATIO = 0.02
 _TOO_COARSE = 1.25
@@ -44,23 +47,24 @@ def transfer_predictors(
     says whose are replaced. Scale, offset and radar units belong to a scene, so they are never
     carried over.
     """
-    require(inputs.given, "Give the new rasters for LIKE: IMAGE, DEM, CANOPY, RASTERS or CLASSES.")
     nodes = lineage([predictor.node for predictor in like.predictors])
-    elevations = _by_raster([node for node in nodes if isinstance(node, Terrain)])
-    canopies = _by_raster([node for node in nodes if isinstance(node, CanopyMetric)])
+    elevations, canopies = _heights(nodes)
+    if not inputs.given:
+        _require_present(nodes, {})
+        raise InputError("Give the new rasters: IMAGE, DEM, CANOPY, RASTERS or CLASSES.")
     masked = [node for node in nodes if isinstance(node, CloudMasked)]
     prefix = name_prefix(prefix)
     chosen = [p.node for p in like.predictors if name_key(p.name).startswith(name_key(prefix))]
-    require(chosen, f"No predictor of LIKE begins with '{prefix}': {listing(like.names)}.")
-    waiting = [used for used in _by_raster(chosen) if used not in elevations + canopies]
+    require(chosen, f"No predictor of the recipe begins with '{prefix}': {listing(like.names)}.")
+    waiting = [used for used in bands_by_raster(chosen) if used not in elevations + canopies]
 
     substitutes: dict[Band, Band] = {}
     with stage("Matching the rasters", 0.0, 0.0):
         if inputs.dem:
-            require(len(elevations) == 1, "LIKE must have one elevation model for DEM to replace.")
+            require(len(elevations) == 1, "Clear DEM: the recipe has none, or several.")
             substitutes[elevations[0][0]] = height_band(inputs.dem, inputs.height_unit)[1]
         if inputs.canopy:
-            require(len(canopies) == 1, "LIKE must have one canopy raster for CANOPY to replace.")
+            require(len(canopies) == 1, "Clear CANOPY: the recipe has none, or several.")
             substitutes[canopies[0][0]] = canopy_band(inputs.canopy, inputs.height_unit)[1]
         of_image = _image_bands(open_source(inputs.image), inputs, waiting) if inputs.image else {}
         substitutes |= of_image
@@ -74,22 +78,85 @@ def transfer_predictors(
         if inputs.image and (mask := own_cloud_mask(inputs.image)):
             swaps |= {old: mask.applied_to(swaps[old]) for old in of_image}
         swaps |= {old: swaps[old.inner] for old in masked if old.inner in swaps}
+    _require_present(nodes, substitutes)
     grid = _grid(like, inputs, substitutes)
     moved = PredictorSet(
         grid, tuple(Predictor(p.name, p.node.substituted(swaps)) for p in like.predictors)
     )
     for source in moved.sources:
         require_overlap(source, grid)
+    require_modest(moved)
     changes = {f"'{old.source.name}' by '{new.source.name}'" for old, new in substitutes.items()}
-    info(f"Replaced {listing(sorted(changes))}. All other settings are those of LIKE.")
+    info(f"Replaced {listing(sorted(changes))}. All other settings are those of the recipe.")
     if kept := {
-        band.source.name for used in _by_raster(nodes) for band in used if band not in substitutes
+        band.source.name
+        for used in bands_by_raster(nodes)
+        for band in used
+        if band not in substitutes
     }:
         warn(f"Still read as before: {listing(sorted(kept))}.")
     return moved
 
 
-def _by_raster(nodes: Sequence[Node]) -> list[_Used]:
+def fitted_to(like: PredictorSet, inputs: Inputs) -> tuple[PredictorSet, Inputs]:
+    """`like` without the spare bands that `inputs` lacks, and `inputs` without spare rasters."""
+    bands = {r: [cast(Band, band.node) for band in read_bands(r)[1]] for r in inputs.given}
+    needed = lineage([p.node for p in like.predictors if not p.name.startswith("#")])
+
+    def is_kept(node: Node) -> bool:
+        if node in needed or not isinstance(node, Band) or is_unnamed(node):
+            return True
+        return any(_paired([node], offered) for offered in bands.values())
+
+    kept = (p for p in like.predictors if not p.name.startswith("#") or is_kept(p.node))
+    like = replace(like, predictors=tuple(kept))
+    elevations, canopies = _heights(needed)
+    heights = {used[0].source for used in elevations + canopies}
+    every = bands_by_raster([p.node for p in like.predictors])
+    others = [used for used in every if used[0].source not in heights]
+    images = [used for used in others if isinstance(used[0], ReflectanceBand)]
+    require(
+        len(images) < 2 or not inputs.image,
+        "The model reads several images. Take its predictor set to each new one in 'Define "
+        "predictors', with 'Copy the recipe of' and a prefix, and give only that set here.",
+    )
+
+    def fits(raster: Raster, rasters: Sequence[_Used] = others) -> bool:
+        return any(_paired(used, bands[raster]) for used in rasters)
+
+    rasters, classes = (list(filter(fits, given)) for given in (inputs.rasters, inputs.classes))
+    unmet = [used for used in others if not any(fits(r, [used]) for r in rasters + classes)]
+    return like, replace(
+        inputs,
+        image=inputs.image if images or unmet else None,
+        dem=inputs.dem if elevations else None,
+        canopy=inputs.canopy if canopies else None,
+        rasters=rasters,
+        classes=classes,
+    )
+
+
+def _heights(nodes: Sequence[Node]) -> tuple[list[_Used], list[_Used]]:
+    """The elevation models and the canopy rasters."""
+    terrain = [node for node in nodes if isinstance(node, Terrain)]
+    return bands_by_raster(terrain), bands_by_raster(
+        [n for n in nodes if isinstance(n, CanopyMetric)]
+    )
+
+
+def _require_present(nodes: Sequence[Node], substitutes: Mapping[Band, Band]) -> None:
+    elevations, canopies = ([used[0].source for used in kind] for kind in _heights(nodes))
+    for used in bands_by_raster(nodes):
+        source = used[0].source
+        if source.location.startswith(ABSENT) and not substitutes.keys() >= set(used):
+            wanted = f"a raster with the bands {listing((band.name for band in used), 13)}"
+            wanted = "a canopy height raster" if source in canopies else wanted
+            wanted = "an elevation model" if source in elevations else wanted
+            place = "DEM" if source in elevations else "CANOPY" if source in canopies else ""
+            raise InputError(f"The model needs {wanted}. Give it as {place or 'IMAGE or RASTERS'}.")
+
+
+def bands_by_raster(nodes: Sequence[Node]) -> list[_Used]:
     """The bands that the nodes read, but for those that only mask clouds."""
     rasters: dict[str, _Used] = {}
     every = lineage(nodes)
@@ -108,13 +175,13 @@ def _take_match(raster: Raster, waiting: list[_Used], first: bool = False) -> di
     if not matches:
         wanted = "; or ".join(listing((band.name for band in used), 13) for used in waiting)
         raise InputError(
-            f"'{name}' has the bands {listing((band.name for band in offered), 13)}, but LIKE "
-            f"reads {wanted or 'no other raster'}. Give a raster with those band names."
+            f"'{name}' has the bands {listing((band.name for band in offered), 13)}, but the "
+            f"recipe reads {wanted or 'no other raster'}. Give a raster with those band names."
         )
     if len(matches) > 1 and not first:
         raise InputError(
             f"'{name}' could stand for {listing(used[0].source.name for used, _ in matches)}. "
-            "Name the bands of each, or choose with PREFIX."
+            "Name the bands of each, or choose one by its prefix in 'Define predictors'."
         )
     waiting.remove(matches[0][0])
     return matches[0][1]
@@ -154,14 +221,14 @@ def _image_bands(image: Source, inputs: Inputs, waiting: list[_Used]) -> dict[Ba
         scaled = calibrated(stored, image.name, inputs.optics.scale, inputs.optics.offset)
         require(
             isinstance(scaled[0], ReflectanceBand),
-            f"LIKE works on reflectance, and the scale of '{image.name}' is unknown. Give its "
-            f"SCALE and OFFSET. {USUAL_SCALES}",
+            f"The recipe works on reflectance, and the scale of '{image.name}' is unknown. Give "
+            f"its SCALE and OFFSET. {USUAL_SCALES}",
         )
         return pairs | dict(zip(optical, scaled, strict=True))
     require(
         not open_image(image, inputs.optics).is_reflectance,
-        f"'{image.name}' gives reflectance, but LIKE was fitted to stored values of unknown scale. "
-        "Give both scenes in the same units: define the first set again with SCALE and OFFSET.",
+        f"'{image.name}' gives reflectance, but the recipe was fitted to stored values of unknown "
+        "scale. Define the first scene's predictors again, with its SCALE and OFFSET.",
     )
     return pairs
 
@@ -178,10 +245,10 @@ def _radar_powers(
         channels = Channels({other.name: other for other in others if other.source == band.source})
         new = settle_units(channels, describe(band.source).grid, units, old.calibration)[band.name]
         if new != old.units:
-            change = f"LIKE reads radar as {old.units}, but '{band.source.name}' is taken as {new}"
+            change = f"The recipe reads radar as {old.units}, but '{band.source.name}' is {new}"
             require(
                 not old.calibration,
-                f"{change}, which its CALIBRATION does not fit. Convert it first.",
+                f"{change}, which its calibration does not fit. Convert it first.",
             )
             require(
                 units != "auto" or "amplitude" not in (old.units, new),
@@ -193,14 +260,15 @@ def _radar_powers(
 
 def _grid(like: PredictorSet, inputs: Inputs, substitutes: Mapping[Band, Band]) -> Grid:
     """The grid follows the raster that set it, at the cell size that was fitted to."""
-    leading = _by_raster([like.predictors[0].node])[0][0]
+    leading = bands_by_raster([like.predictors[0].node])[0][0]
     grid = describe(substitutes[leading].source).grid if leading in substitutes else like.grid
     wanted = inputs.cell_size or like.grid.cell_size
     is_spatial = any(node.halo for node in lineage([p.node for p in like.predictors]))
     require(
         inputs.cell_size or not is_spatial or grid.cell_size < _TOO_COARSE * wanted,
-        f"LIKE has cells of {wanted:.4g} m, and the new raster's {grid.cell_size:.4g} m are too "
-        "coarse for its textures and filters. Define a new set, or state CELL_SIZE to go on.",
+        f"The recipe has cells of {wanted:.4g} m, and the new raster's {grid.cell_size:.4g} m are "
+        "too coarse for its textures and filters. Define a new set, or give a cell size in "
+        "'Define predictors' to go on.",
     )
     if inputs.cell_size or abs(wanted / grid.cell_size - 1) > _TOLERATED_CELL_RATIO:
         info(f"The cells are made {wanted:.4g} m wide.")

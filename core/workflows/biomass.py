@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +32,7 @@ from ..tables.features import Features
 from ..tables.plot_table import PlotTable
 from ..validation.choice import Recommendation, accuracy_of_choice, recommend
 from ..validation.comparison import Comparison, compare
+from ..validation.method import Method
 from ..validation.metrics import score
 from ..validation.splits import SplitPlan, Validation
 from .candidates import default_methods, default_predictors, default_repeats
@@ -66,6 +68,8 @@ def map_biomass(
     interval: PathLike | None = None,
     applicability: PathLike | None = None,
     coverage: float = COVERAGE,
+    selector: str = "auto",
+    learner: str = "auto",
     seed: int = 0,
 ) -> BiomassMap:
     """Build candidates, compare a few methods, map the best, and estimate the area's mean.
@@ -91,6 +95,8 @@ def map_biomass(
         The sample's design, the units and the confidence level.
     coverage
         The share of true values that the prediction interval should hold.
+    selector, learner
+        Keys of `SELECTORS` and `LEARNERS`, to use in place of those that are usually compared.
     seed
         The same seed gives the same result.
 
@@ -98,6 +104,7 @@ def map_biomass(
     -------
     BiomassMap
     """
+    methods = _methods(selector, learner, seed)
     settings = _with_group(area or AreaSettings(), group)
     for name in (response, *more_responses, *parts):
         numbers(plots.table, name)  # a fault in it should show before the long work
@@ -125,7 +132,7 @@ def map_biomass(
     further = ([own_column(plots, sampled, n) for n in names] for names in (more_responses, parts))
     more, plan = more_tables(sampled, table, *further), validation.design(table)
     with stage("Comparing methods", 0.08, 0.45 if more else 0.6):
-        comparison = compare(table, default_methods(seed), plan)
+        comparison = compare(table, methods, plan)
     recommendation = recommend(comparison, tolerance=0)
     info(f"Mapping with {recommendation.chosen.name}. {recommendation.reason}")
 
@@ -138,9 +145,7 @@ def map_biomass(
         training = train_more(
             _train_best(table, plan, comparison, predictors),
             more,
-            lambda own, folds: _train_best(
-                own, folds, compare(own, default_methods(seed), folds), predictors
-            ),
+            lambda own, folds: _train_best(own, folds, compare(own, methods, folds), predictors),
         )
         predicted = training.predicted_plots(sampled)
     with staged(output) as draft:
@@ -180,6 +185,12 @@ def _train_best(
     chosen = recommend(comparison, tolerance=0).chosen
     held_out = accuracy_of_choice(comparison, tolerance=0).predictions
     return train(table, plan, chosen, [predictors], held_out, or_mean=True)
+
+
+def _methods(selector: str, learner: str, seed: int) -> list[Method]:
+    asked = {"selector": selector, "learner": learner}
+    changes: dict[str, Any] = {part: key for part, key in asked.items() if key != "auto"}
+    return list(dict.fromkeys(replace(method, **changes) for method in default_methods(seed)))
 
 
 def _with_group(settings: AreaSettings, group: str) -> AreaSettings:

@@ -90,7 +90,7 @@ def test_the_grid_is_the_finest_in_use_whatever_the_order(tmp_path):
 
 def test_missing_and_ambiguous_names_are_refused(tmp_path):
     one, two = (write_raster(tmp_path / f"{n}.tif", noise(), ["x0", n, "B4"]) for n in NAMES[1:])
-    with pytest.raises(InputError, match=r"not on offer: x2\. On offer: x0, x1, B4"):
+    with pytest.raises(InputError, match=r"missing: x2\. These were given: x0, x1, B4"):
         match_predictors(stored(), [one])
     with pytest.raises(InputError, match="More than one predictor is named 'x0'"):
         match_predictors(stored(), [one, two])
