@@ -22,6 +22,7 @@ from .shared.predictors import (
     predictor_set,
 )
 from .shared.radar import RADAR_PARAMETERS, radar_arguments
+from .shared.saving import save_predictors
 from .shared.textures import TEXTURE_PARAMETERS, texture_arguments
 
 if TYPE_CHECKING:
@@ -154,7 +155,7 @@ class DefinePredictors(Algorithm):
             defined = define_predictors(
                 _inputs(call), _recipe(call), extend=extend, prefix=call["PREFIX"]
             )
-        defined.save(call["OUTPUT"])
+        save_predictors(call, "OUTPUT", defined)
 
 
 _EXPERT = (

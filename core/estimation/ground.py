@@ -11,7 +11,7 @@ from ..arrays import Floats, Integers
 from ..errors import InputError
 from ..execution.runtime import stage, warn
 from ..files import PathLike
-from ..mapping.map_file import MapFile, Stamp
+from ..mapping.map_file import Land, MapFile, Stamp
 from ..plots.footprints import Footprints
 from ..predictors.bands import read_bands
 from ..predictors.classes import class_codes
@@ -85,7 +85,7 @@ class Ground:
         if mapped is None:
             is_bounded = self._mask is not None or self._zones is not None
             extent = _Everywhere() if is_bounded or self._classes is None else self._classes
-            return self._sum(MapFile("", self.grid, extent, None, Stamp()), is_bounded)
+            return self._sum(MapFile("", self.grid, extent, None, Stamp(), Land(0, {})), is_bounded)
         if self._mask is not None:
             return self._sum(mapped, True)
         if (gaps := float(mapped.stamp.gaps or 0)) > NEGLIGIBLE:

@@ -81,6 +81,7 @@ class Run:
     began: float = field(default_factory=time.monotonic)
     # Inside a task: whether its batch has been given up. Tasks leave the progress bar alone.
     abandoned: Callable[[], bool] | None = None
+    advance: Callable[[float], None] | None = None  # see `advance_task`
 
 
 _current: ContextVar[Run] = ContextVar("standwise_run")
@@ -167,6 +168,12 @@ def report_progress(fraction: float) -> None:
         forecast = f"{left / 60:.0f} min" if left > 90 else f"{10 * (left // 10 + 1):.0f} s"
         status = f"{status or 'Working'}: about {forecast} left"
     run.feedback.progress(run.start + fraction * (run.end - run.start), status)
+
+
+def advance_task(share: float) -> None:
+    """Inside a long task: say that this much more of it is done, so that the bar moves."""
+    if advance := current_run().advance:
+        advance(share)
 
 
 def restart_forecasts() -> None:

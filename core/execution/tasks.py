@@ -46,30 +46,54 @@ def map_tasks(
             check_cancelled()
             yield function(item)
         return
+    progress = _Progress(len(items))
     if portable and run.dask_client:
         from .dask_backend import dask_workers
 
         workers = dask_workers(function, run.dask_client)
     else:
-        workers = _thread_workers(function, len(items))
+        workers = _thread_workers(function, len(items), progress)
     with workers as (submit, count):
         waiting = iter(items)
         pending = deque(map(submit, islice(waiting, _TASKS_IN_FLIGHT_PER_WORKER * count + 1)))
         for done in range(1, len(items) + 1):
             result = pending.popleft()()
             pending.extend(map(submit, islice(waiting, 1)))
-            report_progress(done / len(items))
+            progress.reach(done)
             yield result
 
 
+class _Progress:
+    """Of a batch: the tasks that have been handed back, or if more, the parts that are done."""
+
+    def __init__(self, tasks: int) -> None:
+        self._run, self._tasks, self._lock = current_run(), tasks, threading.Lock()
+        self._whole, self._parts = 0, 0.0
+
+    def reach(self, whole: int) -> None:
+        self._whole = whole
+        self.advance(0)
+
+    def advance(self, share: float) -> None:
+        with self._lock, within(self._run):
+            self._parts += share
+            report_progress(min(max(self._whole, self._parts) / self._tasks, 1))
+
+
 @contextmanager
-def _thread_workers(function: Callable[[Any], Any], tasks: int) -> Iterator[tuple[Submit, int]]:
+def _thread_workers(
+    function: Callable[[Any], Any], tasks: int, progress: _Progress
+) -> Iterator[tuple[Submit, int]]:
     run = current_run()
     count = max(1, min(run.threads, tasks))
     given_up = threading.Event()
     # Threads that the batch cannot use are lent to its tasks.
     task_run = replace(
-        run, threads=run.threads // count, dask_client=None, abandoned=given_up.is_set
+        run,
+        threads=run.threads // count,
+        dask_client=None,
+        abandoned=given_up.is_set,
+        advance=progress.advance,
     )
 
     def work(item: Any) -> Any:

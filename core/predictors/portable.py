@@ -14,8 +14,7 @@ from ..records import Decoder, Encoder, Location, require
 from .bands import Band
 from .node import Node, Predictor, lineage
 from .optical.naming import is_unnamed
-from .predictor_set import PredictorSet
-from .predictor_set import _require_modest as require_modest
+from .predictor_set import PredictorSet, require_modest
 from .transfer import ABSENT, bands_by_raster
 
 

@@ -151,7 +151,7 @@ def load_predictors(path: PathLike) -> PredictorSet:
         locate = cache(partial(local_location, path.parent))
         decoder = Decoder(Node, document.get("nodes"), locate=locate)
         predictors = decoder.decode(document.get("set"), PredictorSet)
-        _require_modest(predictors)
+        require_modest(predictors)
         return predictors
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(
@@ -175,7 +175,7 @@ def gather(
     return offered
 
 
-def _require_modest(predictors: PredictorSet) -> None:
+def require_modest(predictors: PredictorSet) -> None:
     """A small file must not ask for more memory or time than any real set does."""
     nodes = lineage([predictor.node for predictor in predictors.predictors])
     require(len(nodes) <= _MAX_NODES, f"it has more than {_MAX_NODES:,} steps")

@@ -21,8 +21,7 @@ from .optical.image import calibrated, open_image
 from .optical.naming import is_unnamed
 from .optical.scaling import USUAL_SCALES, ReflectanceBand
 from .optical.sensors import band_code
-from .predictor_set import PredictorSet
-from .predictor_set import _require_modest as require_modest
+from .predictor_set import PredictorSet, require_modest
 from .radar.channels import Channels
 from .radar.nodes import Power
 from .radar.units import settle_units

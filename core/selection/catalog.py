@@ -1,4 +1,4 @@
-"""The selectors on offer. A new selector is one module and one row."""
+"""The selectors. A new selector is one module and one row."""
 
 from ..catalog import CatalogEntry, Setting
 from ..learners.catalog import TREES
@@ -158,42 +158,49 @@ SELECTORS = {
         "Evolves the predictors and the learner's settings together, by inner validation.",
         _GENETIC,
         uses_learner=True,
+        is_slow=True,
     ),
     "rf_ranking": CatalogEntry(
         "selection.rf_ranking:ForestRanking",
-        "Forest ranking",
+        "Random forest, permutation importance",
         "The best top-k predictors by permutation importance.",
         (TREES,),
+        is_slow=True,
     ),
     "rf_conditional": CatalogEntry(
         "selection.rf_conditional:ConditionalRanking",
-        "Forest ranking, conditional",
+        "Random forest, conditional importance",
         "The same, by an importance that discounts mere correlation with other predictors.",
         (TREES,),
+        is_slow=True,
     ),
     "stepwise_rf": CatalogEntry(
         "selection.stepwise_rf:StepwiseForest",
         "Stepwise forest",
         "Tries predictors in order of importance and keeps those that lower the forest's error.",
         (TREES,),
+        is_slow=True,
     ),
     "boruta": CatalogEntry(
         "selection.boruta:Boruta",
         "Boruta",
         "Keeps every predictor that beats shuffled copies of them all.",
         (TREES,),
+        is_slow=True,
     ),
     "vsurf": CatalogEntry(
         "selection.vsurf:Vsurf",
         "VSURF",
         "Threshold, interpretation and prediction steps.",
         (TREES,),
+        is_slow=True,
     ),
     "rfe": CatalogEntry(
         "selection.rfe:RecursiveElimination",
         "Recursive elimination",
         "Drops a forest's weakest predictors, to the size that cross-validates best.",
         (TREES, RFE_TUNE),
+        is_slow=True,
     ),
     "shortlist": CatalogEntry(
         "selection.shortlist:Shortlist",

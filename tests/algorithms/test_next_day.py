@@ -14,6 +14,7 @@ from rasters import read_raster
 from standwise.core.errors import InputError
 from standwise.core.mapping.model_file import load_model, save_model
 from standwise.core.predictors.portable import read_recipes
+from standwise.core.predictors.predictor_set import load_predictors
 
 
 @pytest.fixture
@@ -83,6 +84,8 @@ def test_a_model_needs_only_an_image(run, example, tmp_path, radius):
 def test_rasters_that_a_model_does_not_use_are_not_needed(run, example, tmp_path):
     scene = {name: example[name] for name in ("IMAGE", "DEM")}
     defined = run("definepredictors", OUTPUT=str(tmp_path / "set.json"), **scene)["OUTPUT"]
+    # Its rasters were temporary, so they have been copied.
+    assert all(tmp_path in Path(each.location).parents for each in load_predictors(defined).sources)
     table = run("sampleplots", PLOTS=example["PLOTS"], PREDICTOR_SET=defined, OUTPUT="memory:")
     model = run(
         "trainmodel",

@@ -63,8 +63,8 @@ def test_every_dialog_starts_on_its_default_choices(provider, dialog):
 def test_choices_read_as_words_and_are_passed_as_keys(dialog):
     training = dialog("trainmodel")
     box = training.mainWidget().wrappers["SELECTOR"].wrappedWidget()
-    box.setCurrentIndex(box.findText("Best subset by BIC"))
-    assert values(training)["SELECTOR"] == "bic"
+    box.setCurrentIndex(box.findText("Random forest, conditional importance (slow)"))
+    assert values(training)["SELECTOR"] == "rf_conditional"
     comparing = dialog("comparemethods")
     comparing.setParameters({"LEARNERS": "knn,svr"})
     assert set(values(comparing)["LEARNERS"]) == {"knn", "svr"}
