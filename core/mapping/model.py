@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import hashlib
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,8 +16,10 @@ from ..records import require
 from ..tables.parts import scaled_to
 from .applicability import Domain
 from .intervals import IntervalCalibration
+from .spatial_term import SpatialTerm
 
 _LONGEST_TEXT = 1_000
+_STEPS_A_RANGE = 50
 MAX_RESPONSES = 32
 
 
@@ -35,9 +39,14 @@ class Variable:
 
     @classmethod
     def of(cls, name: str, values: Floats, recipe: str | None = None) -> Variable:
+        """The figures are rounded, the range outwards: an exact one would single out a plot."""
         sizes = np.abs(values[values != 0])
-        typical = float(np.median(sizes)) if sizes.size else 0.0
-        return cls(name, float(values.min()), float(values.max()), typical, recipe)
+        typical = float(f"{np.median(sizes):.3g}") if sizes.size else 0.0
+        lowest, highest = float(values.min()), float(values.max())
+        if highest > lowest:
+            step = 2.0 ** math.floor(math.log2((highest - lowest) / _STEPS_A_RANGE))
+            lowest, highest = step * math.floor(lowest / step), step * math.ceil(highest / step)
+        return cls(name, lowest, highest, typical, recipe)
 
 
 @dataclass(frozen=True)
@@ -66,6 +75,7 @@ class Model:
     domain: Domain
     provenance: Provenance
     recipe: str = ""  # how its predictors are computed from any scene; see `portable`
+    spatial: SpatialTerm | None = None
     more: tuple[Model, ...] = ()  # of further responses
     is_part: bool = False  # of the first response: such models are scaled to add up to that
 
@@ -74,6 +84,10 @@ class Model:
         require(
             len(self.variables) == self.fitted.n_predictors == self.domain.plots.shape[1],
             "its parts disagree on the number of predictors",
+        )
+        require(
+            not self.spatial or self.spatial.witnessed.shape[1] == len(self.variables),
+            "its spatial term has other predictors",
         )
         require(len(set(self.names)) == len(self.names), "two predictors have one name")
         responses = {name_key(each.response) for each in self.responses}
@@ -106,18 +120,21 @@ class Model:
     def fingerprint(self) -> str:
         """The same for a model in memory and in its file, and another for any other training."""
         told = repr((self.response, self.names, self.provenance.method)).encode()
+        told += b"spatial" if self.spatial else b""  # without its term, it makes another map
         digest = hashlib.sha256(told + self.errors.quantiles.astype("<f8").tobytes())
         return f"m{digest.hexdigest()[:11]}"
 
-    def predict(self, X: Floats) -> Floats:
-        """`X` has finite values, and a column for each of `names`."""
-        return self._floored(self.fitted.predict(X))
+    def predict(self, X: Floats, term: Floats | float = 0.0) -> Floats:
+        """`X` has finite values, and a column for each of `names`. `term` is the spatial one."""
+        return self._floored(self.fitted.predict(X) + term)
 
-    def predict_all(self, X: Floats) -> list[Floats]:
+    def predict_all(self, X: Floats, terms: Sequence[Floats | float] = ()) -> list[Floats]:
         """Each of `responses`. `X` has a column for each of `inputs`."""
         columns = {name: column for column, name in enumerate(self.input_names)}
-        values = [self.predict(X[:, : len(self.variables)])]
-        values += [each.predict(X[:, [columns[name] for name in each.names]]) for each in self.more]
+        first, *others = terms or [0.0] * len(self.responses)
+        values = [self.predict(X[:, : len(self.variables)], first)]
+        for each, term in zip(self.more, others, strict=True):
+            values.append(each.predict(X[:, [columns[name] for name in each.names]], term))
         parts = [index for index, each in enumerate(self.more, 1) if each.is_part]
         scaled = scaled_to(values[0], [values[index] for index in parts]) if parts else []
         for index, part in zip(parts, scaled, strict=True):

@@ -70,5 +70,7 @@ def plot_inputs(
         positions.width if positions else 0.0,
         frame,
     )
+    if positions:
+        survey = replace(survey, crs=positions.crs, origin=tuple(positions.origin.tolist()))
     table = prepare_table(plots.table, response, predictors, by=by, design=survey)
     return table, replace(validation, frame=frame)

@@ -45,11 +45,13 @@ def plot_predictions(
 
     design = table.survey or SampleDesign.simple(len(plots.table))
     folds = sampling_plan(table, plan)
+    X, places = table.X[:, list(map(table.names.index, model.names))], table.design.places
+    term = model.spatial.lattice.at(places) if model.spatial and places is not None else 0.0
     columns = {
         OBSERVED: measurements(plots.table, table.response, is_response=True),
         PREDICTED: by_row(unseen(table, folds)),
         FOLD_COLUMN: pd.array(by_row(folds.folds[0] + 1), "Int64"),
-        FITTED_COLUMN: by_row(model.predict(table.X[:, list(map(table.names.index, model.names))])),
+        FITTED_COLUMN: by_row(model.predict(X, term)),
         MODEL_COLUMN: f"{model.fingerprint} {model.response}",
     }
     if design.units_from == "hull" and table.design.clustered:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,7 +13,7 @@ import numpy as np
 
 from ..arrays import Array, Booleans, Floats, Integers
 from ..errors import InputError
-from ..execution.runtime import info, stage, warn
+from ..execution.runtime import info, settled, stage, warn
 from ..execution.tasks import map_tasks
 from ..files import Drafts, PathLike
 from ..names import listing
@@ -27,6 +27,7 @@ from .data_share import data_share
 from .map_file import Land, PartialCells, Stamp
 from .model import Model
 from .scales import displaced, off_scale, require_same_scale
+from .term_on_scene import belongs_to, term_over
 
 if TYPE_CHECKING:
     from ..predictors.masks import Mask, Region
@@ -76,6 +77,7 @@ def predict_map(
     Each of the model's responses gets a band. The applicability is that of the first.
     """
     predictors = predictors.select(model.input_names)
+    model = _on_scene(model, predictors)
     graph, share = predictors.graph(), data_share(predictors)
     inside, window = _area_to_map(graph.grid, mask, extent)
     if interval:
@@ -143,6 +145,22 @@ def predict_map(
     return summary
 
 
+def _on_scene(model: Model, predictors: PredictorSet) -> Model:
+    """The model, with only the spatial terms that were fitted to this place and date."""
+    more = tuple(_on_scene(each, predictors) for each in model.more)
+    if not model.spatial:
+        return replace(model, more=more)
+    with stage("Recognising the scene", 0, 0):
+        is_own = belongs_to(model.spatial, predictors.select(model.names))
+    settled(
+        f"Spatial term of {model.response}",
+        f"used, on nodes {model.spatial.lattice.spacing:,.0f} m apart"
+        if is_own
+        else "left out, because this is not the scene of the plots",
+    )
+    return replace(model, more=more, spatial=model.spatial if is_own else None)
+
+
 def _bands(
     model: Model, about_maps: list[dict[str, str]], coverage: float
 ) -> list[dict[str, dict[str, str]]]:
@@ -178,14 +196,20 @@ class _TileTask:
         if not len(X):
             return None
         with np.errstate(all="ignore"):
-            values, sums, sample = self._predict(X)
+            terms = [
+                term_over(each.spatial, self.graph.grid, part)[valid] if each.spatial else 0.0
+                for each in self.model.responses
+            ]
+            values, sums, sample = self._predict(X, terms)
             partial = [PartialCells.among(np.where(valid, s, 1), part) for s in layers[count:]]
             layers = [reframed(_placed(layer, valid), part, window) for layer in values]
         return _Mapped(layers, sample, sums, partial)
 
-    def _predict(self, X: Floats) -> tuple[list[Array], Floats, Floats]:
+    def _predict(
+        self, X: Floats, terms: list[Floats | float]
+    ) -> tuple[list[Array], Floats, Floats]:
         model, domain = self.model, self.model.domain
-        maps = np.array(model.predict_all(X), np.float32)
+        maps = np.array(model.predict_all(X, terms), np.float32)
         overflowed = ~np.isfinite(maps).all(axis=0)
         maps[:, overflowed] = np.nan
         predicted, values = maps[0], list(maps)

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import InputError
 from ..predictors.masks import Mask
-from ..raster.crs import epsg, metric_points, transform_points
+from ..raster.crs import epsg, is_geographic, metric_points, transform_points
 from ..raster.grid import Grid
 from ..survey.frame import FRAME_POINTS, Frame
 from ..tables.features import Features
@@ -48,7 +48,10 @@ def plot_positions(plots: Features) -> Positions | None:
         return None
     # With no CRS, coordinates that could be degrees are taken for degrees, and others for metres.
     crs = plots.crs or (epsg(4326) if (np.abs(located) <= (180, 90)).all() else "")
-    origin = np.quantile(located, 0.5, axis=0, method="lower")
+    # Rounded, since a model may store it, and must hold no plot's coordinate.
+    origin = np.quantile(located, 0.5, axis=0, method="lower").round(
+        2 if is_geographic(crs) else -3
+    )
     # To the millimetre, so that rounding in a centroid breaks no tie between distances.
     places = metric_points(footprints.centres, crs, origin).round(3)
     return Positions(places, footprints.typical_width(), crs, origin)

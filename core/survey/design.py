@@ -29,6 +29,8 @@ class SampleDesign:
     units_from: str = "user"
     on_grid: bool = False  # whether the units lie on a systematic grid
     probability: str = "auto"  # a key of `DESIGNS`
+    crs: str = ""  # in which the `places` are measured from the `origin`, if that is known
+    origin: tuple[float, float] | None = None
 
     @classmethod
     def simple(cls, plots: int) -> SampleDesign:
