@@ -36,6 +36,7 @@ class ApplyModel(Algorithm):
         "MASK_CLASSES",
         "EXTENT",
     )
+    steps = ("definepredictors",)
     one_of = ("IMAGE", "DEM", "CANOPY", "CLASSES", "RASTERS", "PREDICTOR_SET")
 
     def parameters(self) -> list[p.Parameter]:

@@ -38,6 +38,7 @@ class MapBiomass(Algorithm):
         *("PLOTS", "RESPONSE", "RADIUS", "IMAGE", "SENSOR", "DEM", "RASTERS", "CANOPY"),
         *("MASK", "MASK_CLASSES", "ZONES", "ZONE_FIELD"),
     )
+    steps = ("trainmodel", "definepredictors")
     one_of = ("IMAGE", "DEM", "CANOPY", "RASTERS", "CLASSES")
 
     def parameters(self) -> list[p.Parameter | p.Result]:

@@ -40,7 +40,7 @@ class PrincipalComponents(Algorithm):
                 "MASK",
                 "Forest mask",
                 "Polygons, or a raster that is 0 or nodata outside. Components are fitted inside "
-                "it, so that water and towns do not rule them, and computed everywhere.",
+                "it, so that water and towns do not dominate them, and computed everywhere.",
                 optional=True,
             ),
             MASK_CLASSES,

@@ -31,7 +31,9 @@ class ScreenPredictors(Algorithm):
             PREDICTORS,
             *(limit.but(advanced=False) for limit in p.expert(SCREENING_LIMITS)),
             layer_output(
-                "OUTPUT", "Screened predictors", "A row for each, with its figures and its fate."
+                "OUTPUT",
+                "Screened predictors",
+                "A row for each, with its figures and whether it is kept.",
             ),
             RESPONSE_REPORT,
             p.Result("SELECTED", "Predictors kept"),

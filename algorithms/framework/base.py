@@ -59,6 +59,8 @@ class Algorithm(QgsProcessingAlgorithm):
     # If it has more than twelve inputs: those that stand outside the advanced ones.
     everyday: ClassVar[tuple[str, ...]] = ()
     one_of: ClassVar[tuple[str, ...]] = ()  # optional parameters, of which at least one is needed
+    # The algorithms whose work it does. A message may name a parameter that only they have.
+    steps: ClassVar[tuple[str, ...]] = ()
     _results: Results | None = None
 
     def parameters(self) -> Sequence[Parameter | Result]:
@@ -218,8 +220,16 @@ class Algorithm(QgsProcessingAlgorithm):
         return Results(call, outputs) if call.get(RESULTS.name, None) else None
 
     def _labels(self) -> dict[str, Label]:
-        parameters = (each for each in self.declared() if isinstance(each, Parameter))
-        return {each.name: Label(tr(each.label), each.advanced) for each in parameters}
+        labels = {}
+        steps = [self.provider().algorithm(name) for name in self.steps] if self.provider() else []
+        for owner in (*filter(None, steps), self):
+            for each in (each for each in owner.declared() if isinstance(each, Parameter)):
+                place = (
+                    "advanced" * each.advanced if owner is self else f"in '{owner.displayName()}'"
+                )
+                words = {key: each.word(key) for key in each.words or ()}
+                labels[each.name] = Label(tr(each.label), place, words)
+        return labels
 
     def _hand_on(self, call: Call) -> None:
         used, made = {}, {}

@@ -12,6 +12,7 @@ from .styles import STYLES
 from .suggestions import RESULT_PROPERTY
 
 GROUP = "Standwise"
+_ON_TOP = "standwise/on_top"  # a property of a layer's node
 _DATA = ("", "image", "outlines", "plots")  # the styles of layers that can be inputs in turn
 
 
@@ -44,10 +45,12 @@ def is_overlay(layer: Any) -> bool:
 
 
 def _raise_overlays(group: Any) -> None:
-    layers = [node.layer() for node in group.findLayers()]
-    ordered = sorted(layers, key=lambda layer: not is_overlay(layer))
-    if ordered != layers and all(layers) and not group.findGroups():
-        group.reorderGroupLayers(ordered)
+    """Node by node, because `reorderGroupLayers` crashes QGIS 3.44."""
+    overlays = [node for node in group.children() if node.customProperty(_ON_TOP)]
+    for place, node in enumerate(overlays):
+        if group.children()[place] is not node:
+            group.insertChildNode(place, node.clone())
+            group.removeChildNode(node)
 
 
 class _Dresser(QgsProcessingLayerPostProcessorInterface):
@@ -59,6 +62,8 @@ class _Dresser(QgsProcessingLayerPostProcessorInterface):
         self._look.dress(layer)
         node = (context.project() or QgsProject.instance()).layerTreeRoot().findLayer(layer)
         if node and node.parent().name() == GROUP:
+            node.setCustomProperty(_ON_TOP, "yes" * is_overlay(layer))
+            node.setExpanded(self._look.style == "biomass")
             _raise_overlays(node.parent())
 
 

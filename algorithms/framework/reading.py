@@ -92,7 +92,7 @@ def crs(call: Call, name: str) -> str:
     if system.isValid():
         return system.toWkt()
     if isinstance(call.given(name), str):
-        raise InputError(f"{name} is no coordinate system. Give one such as EPSG:32633.")
+        raise InputError(f"{name} is not a coordinate system. Give one such as EPSG:32633.")
     return ""  # as a dialog leaves it
 
 
@@ -139,8 +139,8 @@ def choices(call: Call, name: str) -> list[str]:
         return chosen
     if len(chosen) > 1 and {"auto", "none"}.intersection(chosen):
         raise InputError(
-            f"{name} holds single choices beside 'auto' or 'none', which stand alone. Untick one "
-            "or the other."
+            f"{name} has both single choices and the automatic one, or none. Untick one or "
+            "the other."
         )
     return [] if chosen == ["auto"] else chosen
 

@@ -25,13 +25,18 @@ _COMMON = {
     "dm3": "Cubic decimetres",
     "ft3": "Cubic feet",
 }
-# A name that stands alone, and not in quotes, a path, an example or a list of the user's columns.
-_NAME = re.compile(r"Choose from: .*?(?:\. |$)|(?<![\w'./\\=-])[A-Z][A-Z\d_]+(?![\w'=/\\-]|\.\w)")
+# A name that stands alone, and not in quotes, a path, an example or a list of the user's columns;
+# and the word that it is set to.
+_NAME = re.compile(
+    r"(?:Choose from|It has|These were given): .*?(?:\. |$)"
+    r"|(?<![\w'./\\=-])(?P<name>[A-Z][A-Z\d_]+)(?![\w'=/\\-]|\.\w)(?: to (?P<key>[a-z]\w*))?"
+)
 
 
 class Label(NamedTuple):
     text: str
-    advanced: bool
+    place: str = ""  # where to find it, if not at once
+    words: Mapping[str, str] | None = None  # for its choices
 
 
 def in_words(key: str) -> str:
@@ -44,12 +49,15 @@ def with_labels(text: str, labels: Mapping[str, Label], keep_names: bool = True)
     seen = set()
 
     def labelled(found: re.Match[str]) -> str:
-        name = found[0]
+        name, key = found["name"], found["key"]
         if name not in labels or (keep_names and name in seen):
-            return name
+            return found[0]
         seen.add(name)
-        label = re.sub(r" \(.*\)$|\?$", "", labels[name].text)
-        place = ", advanced" if labels[name].advanced else ""
-        return f"'{label}' ({name}{place})" if keep_names else f"'{label}'"
+        label = labels[name]
+        shown = "'{}'".format(re.sub(r" \(.*\)$", "", label.text))
+        shown += f" ({', '.join(filter(None, (name, label.place)))})" * keep_names
+        if word := (label.words or {}).get(key):
+            key = f"'{word}' ({key})"
+        return f"{shown} to {key}" if key else shown
 
     return _NAME.sub(labelled, text)

@@ -93,7 +93,7 @@ METRIC_OUTPUTS = (
 
 def check_metric_outputs(call: Call) -> None:
     if call.is_blank("PLOTS") != call.is_blank("OUTPUT_PLOTS"):
-        raise InputError("To measure plots, give both PLOTS and OUTPUT_PLOTS; else give neither.")
+        raise InputError("To measure plots, give both PLOTS and OUTPUT_PLOTS, or neither.")
     if call.is_blank("OUTPUT") and call.is_blank("PLOTS"):
         raise InputError("Say where to write OUTPUT, or give PLOTS and OUTPUT_PLOTS.")
 

@@ -16,7 +16,7 @@ def doubt_of(design: SampleDesign, find_reason: Callable[[], str]) -> str:
         return ""
     if design.probability == "other":
         return (
-            f"{_NONE} DESIGN says that the plots are no probability sample. The mean may be "
+            f"{_NONE} DESIGN says that the plots are not a probability sample. The mean may be "
             "biased. Plots placed at random or on a grid would give one."
         )
     if not (reason := find_reason()):
@@ -24,7 +24,7 @@ def doubt_of(design: SampleDesign, find_reason: Callable[[], str]) -> str:
     doubt = (
         f"{_NONE} the plots do not represent the area: {reason}. The mean may be biased. Give a "
         "MASK of the area that the plots were drawn from, or the GROUP, STRATUM or WEIGHT that "
-        "explains them. If they are a probability sample all the same, set DESIGN to probability."
+        "explains them. If they are a probability sample anyway, set DESIGN to probability."
     )
     warn(doubt)
     return doubt

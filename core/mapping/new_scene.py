@@ -56,7 +56,7 @@ def model_predictors(
     if recipe is None:
         if _are_bands(names, inputs):
             return match_predictors(model, inputs.given, check_scale=check_scale)
-        info("The model carries no recipe, so its predictors are sought among the usual ones.")
+        info("The model carries no recipe, so its predictors are looked for among the usual ones.")
         return match_predictors(model, (), define_predictors(inputs), check_scale=check_scale)
     recipe, used = fitted_to(recipe, inputs)
     moved = transfer_predictors(recipe, used, radar_units=radar_units)

@@ -127,7 +127,7 @@ def train(
     if scores.r2 <= 0:
         warn(
             f"On held-out plots the model does no better than their mean (R² {scores.r2:.2f}), "
-            "so its map would tell nothing. Try other predictors."
+            "so its map would be useless. Try other predictors."
         )
     return Training(model, table, plan, held_out, fit, predictions, scores, weights)
 

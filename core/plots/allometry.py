@@ -78,7 +78,7 @@ class Allometry:
     def __post_init__(self) -> None:
         require(
             bool(self.formula) == (self.key == "formula"),
-            "For a formula of your own, set EQUATION to formula and give FORMULA; else neither.",
+            "For your own formula, set EQUATION to formula and give FORMULA: both or neither.",
         )
 
     @property

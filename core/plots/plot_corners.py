@@ -143,7 +143,7 @@ def _squares(
     require(len(fields) == 2, "Subplots need the trees' coordinates: TREE_X and TREE_Y.")
     at = np.column_stack([trees.measured(*field) for field in fields.items()])
     inside = ((at >= low - _TAPE_ERROR) & (at <= high + _TAPE_ERROR)).all(axis=1)
-    trees.refuse(~inside, "The place is blank or outside the plot", "Correct its coordinates.")
+    trees.refuse(~inside, "The position is blank or outside the plot", "Correct its coordinates.")
     return np.clip((at - low) * cuts // (high - low), 0, cuts - 1).astype(int)
 
 

@@ -120,7 +120,7 @@ class TreeList:
             found = [given] if given else alike or columns_named(table, usual)
             require(
                 len(found) == 1,
-                "Choose the columns of HEIGHTS in HEIGHTS_DIAMETER and HEIGHTS_HEIGHT. On offer: "
+                "Name the columns of HEIGHTS in HEIGHTS_DIAMETER and HEIGHTS_HEIGHT. Choose from: "
                 f"{listing(table.columns)}.",
             )
             fields.append(found[0])

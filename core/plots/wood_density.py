@@ -56,7 +56,7 @@ def wood_densities(
             target[gaps] = found[column].to_numpy()[taxa[gaps]]
     trees.refuse(
         (values < _POSSIBLE[0]) | (values > _POSSIBLE[1]),
-        "The wood density is no possible value in g/cm³",
+        "The wood density is not a possible value in g/cm³",
         "Divide values in kg/m³ by 1000.",
     )
     if (gaps := np.isnan(values)).any():

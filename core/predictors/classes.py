@@ -62,7 +62,7 @@ def indicators(band: Predictor, grid: Grid) -> list[Predictor]:
     require(codes, f"'{band.name}' has no data in the area. Check its extent and its CRS.")
     info(f"Classes of '{band.name}': {listing(codes)}.")
     if len(codes) == 1:
-        warn(f"'{band.name}' has one class, so it predicts nothing. Is it meant as a MASK?")
+        warn(f"'{band.name}' has one class, so it predicts nothing. Is it the forest mask?")
     return [Predictor(f"{band.name}_is_{code}", Indicator(band.node, code)) for code in codes]
 
 

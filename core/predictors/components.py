@@ -172,7 +172,7 @@ def _check(moments: Moments, names: Sequence[str], standardise: bool) -> None:
     if not standardise and spreads.max() > _UNLIKE_SPREADS * spreads[spreads > 0].min():
         warn(
             f"{names[int(spreads.argmax())]} varies over {_UNLIKE_SPREADS} times as much as "
-            "another band, and will rule the components. If units differ, set STANDARDISE."
+            "another band, and will dominate the components. If units differ, set STANDARDISE."
         )
 
 

@@ -122,7 +122,9 @@ class _Parser:
 
     def _call(self, function: str, depth: int) -> None:
         if function not in FUNCTIONS:
-            raise self._fault(f"there is no function '{function}'. On offer: {listing(FUNCTIONS)}")
+            raise self._fault(
+                f"there is no function '{function}'. Choose from: {listing(FUNCTIONS)}"
+            )
         for opening in "(" + "," * (FUNCTIONS[function] - 1):
             self.expect(opening)
             self.expression(0, depth)

@@ -71,7 +71,7 @@ def _wkt(crs: str) -> str:
         if crs:
             reference.ImportFromWkt(crs)
     except RuntimeError:
-        raise InputError(f"'{crs}' is no coordinate system. Write it like EPSG:32633.") from None
+        raise InputError(f"'{crs}' is not a coordinate system. Write it like EPSG:32633.") from None
     return crs
 
 
@@ -107,7 +107,7 @@ def _from_columns(features: Features, x_field: str, y_field: str, crs: str) -> F
     if is_geographic(crs) and (beyond := (np.abs(x) > 360) | (np.abs(y) > 90)).any():
         row = int(beyond.argmax())
         raise InputError(
-            f"Row {row + 1}: {x[row]:.10g} and {y[row]:.10g} are no longitude and latitude. "
+            f"Row {row + 1}: {x[row]:.10g} and {y[row]:.10g} are not longitude and latitude. "
             f"Correct {x_field} and {y_field}, or give their coordinate system (PLOTS_CRS)."
         )
     system = spatial_reference(crs).GetName()
@@ -144,7 +144,7 @@ def _from_text(features: Features, name: str, crs: str) -> Features:
         try:
             shape = read(text) if text else None
         except RuntimeError:
-            raise InputError(f"Column '{name}', row {row}: this is no geometry.") from None
+            raise InputError(f"Column '{name}', row {row}: this is not a geometry.") from None
         shapes.append(None if shape is None or shape.IsEmpty() else bytes(shape.ExportToWkb()))
         if shape and shapes[-1] and is_json:
             systems.add(shape.GetSpatialReference().ExportToWkt())

@@ -11,7 +11,7 @@ from .rf_ranking import ForestRanking
 class ConditionalRanking(ForestRanking):
     """`ForestRanking` by conditional permutation importance (see `forest.conditional`).
 
-    After `fit`, `unmoved_` is the share of values that had no like plot to be swapped with.
+    After `fit`, `unmoved_` is the share of values that had no similar plot to be swapped with.
 
     >>> import numpy as np
     >>> X = np.random.default_rng(0).normal(size=(200, 3))

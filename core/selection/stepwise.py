@@ -34,7 +34,7 @@ class Stepwise(Selector):
         if not 0 <= self.p_enter <= self.p_remove <= 1:
             raise InputError(
                 f"The p-value to enter ({self.p_enter:g}) must lie between 0 and the p-value to "
-                f"remove ({self.p_remove:g}), or predictors would enter and leave for ever. "
+                f"remove ({self.p_remove:g}), or predictors would enter and leave without end. "
                 "Lower P_ENTER or raise P_REMOVE."
             )
         data = candidates(X, y, self.notes_)

@@ -78,7 +78,7 @@ def _decoded(path: Path, encoding: str) -> str:
     match = min(matches, key=_preference, default=None)
     if match is None:
         raise InputError(
-            f"'{path.name}' is no {encoding or 'readable'} text. Save it as 'CSV UTF-8'."
+            f"'{path.name}' is not {encoding or 'readable'} text. Save it as 'CSV UTF-8'."
         )
     if match.encoding != "utf_8":
         settled(f"Encoding of {path.name}", match.encoding)

@@ -90,11 +90,11 @@ def prepare_table(
         )
     names = list(dict.fromkeys(find_column(table, name) for name in predictors)) or sampled
     if ours := list(filter(is_own, names)):
-        warn(f"Left out Standwise's own columns, which are no predictors: {listing(ours)}.")
+        warn(f"Left out Standwise's own columns, which are not predictors: {listing(ours)}.")
     if not (names := [name for name in names if name not in ours]):
         raise InputError(
             "Choose the predictor columns (PREDICTORS). They can be left empty only for a table "
-            f"from 'Sample predictors at plots'. On offer: {listing(table.columns)}."
+            f"from 'Sample predictors at plots'. Choose from: {listing(table.columns)}."
         )
     if len(table) > MAX_PLOTS or len(names) > MAX_PREDICTORS:
         raise InputError(

@@ -47,7 +47,7 @@ def _matches(item: str, names: Sequence[str], group: str) -> set[int]:
     found = {column for column, name in enumerate(names) if fnmatchcase(name_key(name), pattern)}
     if not found:
         raise InputError(
-            f"No usable predictor matches '{item}' in the group '{group}'. On offer: "
+            f"No usable predictor matches '{item}' in the group '{group}'. Choose from: "
             f"{listing(names)}."
         )
     return found

@@ -101,7 +101,7 @@ class Validation:
 
     @journalled
     def design(self, table: PlotTable) -> SplitPlan:
-        """The folds. The log says which they are, and warns if they may flatter the map."""
+        """The folds. The log says which they are, and warns if they may be too good."""
         plan, caution = self._plan(table)
         info(" ".join([f"Validation: {plan.description}.", *plan.notes]))
         if caution:

@@ -107,6 +107,25 @@ def test_a_step_starts_on_the_result_of_the_last(project, dialog, run, tmp_path)
     assert not values(dialog("sampleplots"))["PREDICTOR_SET"]
 
 
+def test_results_load_into_one_group_with_the_plots_on_top(project, provider, monkeypatch):
+    import processing
+    from processing.gui import Postprocessing
+
+    monkeypatch.setattr(Postprocessing, "iface", None)
+    example = processing.runAndLoadResults(
+        "standwise:exampledata", {"SIZE": 50, "OUTPUT": "TEMPORARY_OUTPUT"}
+    )
+    asked = {"INPUT": example["IMAGE"], "INDICES": "NDVI", "OUTPUT": "TEMPORARY_OUTPUT"}
+    processing.runAndLoadResults("standwise:indices", asked)
+    (group,) = project.layerTreeRoot().children()
+    plots, zones, ndvi, *_ = (node.layer() for node in group.children())
+    assert (plots.name(), zones.name()) == ("Simulated plots", "Simulated zones")
+    ramp = ndvi.renderer().shader().rasterShaderFunction()
+    highest = ramp.colorRampItemList()[-1].color
+    assert highest.green() > max(highest.red(), highest.blue())
+    assert ramp.legendSettings().minimumLabel().startswith("≤ ")
+
+
 def test_a_bare_name_is_one_file_as_an_output_and_as_an_input(dialog, tmp_path):
     QgsSettings().setValue("/Processing/Configuration/OUTPUTS_FOLDER", str(tmp_path))
     defining, sampling = dialog("definepredictors"), dialog("sampleplots")
@@ -146,9 +165,17 @@ def test_values_are_refused_before_the_run(provider, algorithm, given, message):
 
 
 def test_labels_leave_the_users_own_names_alone():
-    labels = {"DEM": Label("Elevation model (m)", False)}
+    labels = {"DEM": Label("Elevation model (m)")}
     own = "'DEM', DEM.tif, a/DEM and DEM=0. Choose from: ID, DEM. "
     assert with_labels(own + "Give DEM.", labels) == own + "Give 'Elevation model' (DEM)."
+
+
+def test_a_message_says_where_a_parameter_is_and_what_its_choice_is_called(provider):
+    labels = provider.algorithm("mapbiomass")._labels()
+    assert with_labels("Change CELL_SIZE, or set DESIGN to other.", labels) == (
+        "Change 'Cell size' (CELL_SIZE, in 'Define predictors'), or set 'Are the plots a "
+        "probability sample?' (DESIGN, advanced) to 'No' (other)."
+    )
 
 
 def test_picked_bands_and_a_share_of_the_variance_reach_the_predictors(run, tmp_path):

@@ -177,12 +177,12 @@ def test_other_coordinates_need_their_system(read):
 @pytest.mark.parametrize(
     ("text", "given", "message"),
     [
-        ("lon,lat\n500100,5300200\n", {}, "Row 1: 500100 and 5300200 are no longitude"),
+        ("lon,lat\n500100,5300200\n", {}, "Row 1: 500100 and 5300200 are not longitude"),
         ("lon,lat\n15,47\n", {"crs": "EPSG:32633"}, "in degrees"),
         ("lon,lat\n15,47\n", {"x_field": "lat", "y_field": "lon"}, "must be the longitude"),
         ("lon,lat\n15,47\n", {"x_field": "lon"}, "both"),
         ("lon_a,lat_a,lon_b,lat_b\n1,2,3,4\n", {}, "Several columns"),
-        ("a,.geo\n1,{\n", {}, "row 1: this is no geometry"),
+        ("a,.geo\n1,{\n", {}, "row 1: this is not a geometry"),
     ],
 )
 def test_doubtful_coordinates(read, text, given, message):

@@ -34,7 +34,7 @@ def canopy_band(raster: Source | PathLike, height_unit: str = "auto") -> tuple[G
     if len(impossible := sample[np.abs(sample) > TALLEST]):
         require(
             len(impossible) <= _MOST_IMPOSSIBLE * np.count_nonzero(sample),
-            f"'{band.source.name}' holds values such as {impossible[0]:g} m, which are no heights "
+            f"'{band.source.name}' holds values such as {impossible[0]:g} m, which are not heights "
             "above the ground. Check NODATA and HEIGHT_UNIT, and subtract the terrain from a "
             "surface model.",
         )

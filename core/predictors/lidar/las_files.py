@@ -45,7 +45,7 @@ def opened(file: Path) -> Iterator[Any]:
             raise
         raise InputError(
             f"Cannot read the point cloud '{file}': {str(error).rstrip('.')}. Check that it is a "
-            "complete LAS or LAZ file. If it is, save it anew with QGIS, PDAL or LAStools."
+            "complete LAS or LAZ file. If it is, save it again with QGIS, PDAL or LAStools."
         ) from error
 
 
@@ -66,13 +66,13 @@ def _listed(index: Path) -> list[Path]:
         links = [str(item["data"]["href"]) for item in items]
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(
-            f"Cannot read '{index}' as a virtual point cloud. Build it anew, or give the folder "
+            f"Cannot read '{index}' as a virtual point cloud. Build it again, or give the folder "
             "of its files."
         ) from error
     for link in links:
         if "://" in link or not (index.parent / link).is_file():
             raise InputError(
                 f"'{index.name}' lists '{link}', which is not a file on this computer. Put the "
-                "file there, or build the virtual point cloud anew from the files that you have."
+                "file there, or build the virtual point cloud again from the files that you have."
             )
     return list(dict.fromkeys(index.parent / link for link in links))

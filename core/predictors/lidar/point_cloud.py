@@ -67,7 +67,7 @@ class PointCloud:
             if (counted & (blocks < 0)).any():
                 raise WrongExtent(
                     f"'{self.survey.files[file].name}' has returns outside the extent that its "
-                    "header states. Repair it by saving it anew."
+                    "header states. Repair it by saving it again."
                 )
             self._returns.add(
                 only(points, counted), blocks if counted.all() else blocks[counted], file

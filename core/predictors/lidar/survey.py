@@ -183,7 +183,9 @@ def _could_be_degrees(boxes: Floats) -> bool:
 
 def _class_number(given: int | str) -> int:
     if not (str(given).isdecimal() and int(given) < len(_CLASSES)):
-        raise InputError(f"'{given}' is no class. Give EXCLUDE_CLASSES as numbers, such as 6,14.")
+        raise InputError(
+            f"'{given}' is not a class. Give EXCLUDE_CLASSES as numbers, such as 6,14."
+        )
     return int(given)
 
 

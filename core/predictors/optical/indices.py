@@ -91,9 +91,9 @@ class _Builder:
             except _Unavailable as lack:
                 lacking.setdefault(str(lack), []).append(name)
         for need, left_out in lacking.items() if self._image.roles else ():
-            info(f"Left out: {listing(left_out)}, for want of {need}")
+            info(f"Left out: {listing(left_out)}, which need {need}")
         if not self._image.roles:
-            info(f"No indices of '{self._image.name}': SENSOR or ROLES tells its bands apart.")
+            info(f"No indices of '{self._image.name}': unknown bands. Give SENSOR or ROLES.")
         return found
 
     def _built_in(self, key: str) -> Node:

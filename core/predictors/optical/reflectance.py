@@ -78,4 +78,4 @@ def _haze_zenith(haze: str, sun_zenith: float | None, metadata: Metadata | None)
         return sun_zenith
     if metadata and metadata.sun:
         return metadata.sun[0]
-    raise InputError("The cost model needs the sun's zenith. Give SUN_ZENITH.")
+    raise InputError("The COST model needs the sun's zenith. Give SUN_ZENITH.")
