@@ -120,6 +120,11 @@ def test_strips_are_found_in_any_direction_and_across_gaps(seed):
     assert adjusted_rand_score(np.repeat(np.arange(6), 24)[kept], found) == 1
 
 
+def test_straight_tracts_in_rows_are_no_strips():
+    places, truth = tracts(lattice(1, 5, 100), np.random.default_rng(0))
+    assert adjusted_rand_score(truth, find_clusters(places, SIDE**2)) == 1
+
+
 @pytest.mark.parametrize(("between", "clusters"), [(250, None), (500, None), (750, 8), (2000, 8)])
 def test_lines_are_a_grid_until_they_lie_far_apart(between, clusters):
     places = turned(lattice(8, 12, (between, 250)), np.random.default_rng(0))
