@@ -1,3 +1,7 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ..core.environment.packages import MODELLING
 from ..core.learners.catalog import LEARNERS
 from ..core.selection.catalog import SELECTORS
@@ -7,6 +11,12 @@ from .framework.call import Call
 from .framework.outputs import folder_output, layer_output
 from .framework.reports import RESPONSE_REPORT
 from .shared import modelling
+from .shared.maps import forest_mask
+from .shared.predictors import PREDICTOR_SET, RASTERS, predictor_set
+
+if TYPE_CHECKING:
+    from ..core.validation.evaluation import Evaluation
+    from ..core.workflows.method_maps import MethodMap
 
 
 class CompareMethods(Algorithm):
@@ -59,6 +69,22 @@ class CompareMethods(Algorithm):
                 advanced=True,
             ),
             modelling.BY,
+            PREDICTOR_SET.but(
+                help="The set that the plots were sampled from. The report then has each method's "
+                "map of the area, and its estimate of the mean.",
+                advanced=True,
+            ),
+            RASTERS.but(help="In place of a predictor set, for the same purpose.", advanced=True),
+            p.integer(
+                "KEEP_TOP",
+                "Validate again on the most chosen predictors",
+                "Keeps this many over all the splits, as some studies do. The report marks their "
+                "scores as optimistic. 0 leaves this out.",
+                0,
+                0,
+                5000,
+                advanced=True,
+            ),
             *modelling.EXPERT_PARAMETERS,
             p.SCHEDULER,
             layer_output(
@@ -118,6 +144,26 @@ class CompareMethods(Algorithm):
             for name, rows in evaluation.tables().items():
                 write_csv(rows, call.draft_in(call["TABLES"], f"{name}.csv"))
         if call["REPORT"]:
-            from ..core.report.comparison import write_comparison_report
+            with stage("Writing the report", 1, 1):
+                _report(call, evaluation)
 
-            write_comparison_report(call["REPORT"], evaluation)
+
+def _report(call: Call, evaluation: Evaluation) -> None:
+    from ..core.report.comparison import write_comparison_report
+    from ..core.validation.evaluation import evaluate
+    from ..core.validation.most_chosen import compare_most_chosen
+
+    again = call["KEEP_TOP"] and compare_most_chosen(evaluation.comparison, call["KEEP_TOP"])
+    top = evaluate(again) if again else None
+    write_comparison_report(
+        call["REPORT"], evaluation, _maps(call, evaluation), top, _maps(call, top)
+    )
+
+
+def _maps(call: Call, evaluation: Evaluation | None) -> list[MethodMap]:
+    if not (evaluation and (call["RASTERS"] or call["PREDICTOR_SET"])):
+        return []
+    from ..core.workflows.method_maps import map_methods
+
+    mask = forest_mask(call, "AREA") if call["AREA"] else None
+    return map_methods(evaluation, call["RASTERS"], predictor_set(call), mask)

@@ -155,6 +155,7 @@ class EstimateArea(Algorithm):
         )
         write_estimates(call, "OUTPUT", estimates)
         if call["REPORT"]:
+            from ..core.mapping.preview import preview
             from ..core.report.area import write_area_report
 
-            write_area_report(call["REPORT"], estimates)
+            write_area_report(call["REPORT"], estimates, call["MAP"] and preview(call["MAP"]))

@@ -105,13 +105,3 @@ def layer_output(
 
     define = partial(QgsProcessingParameterFeatureSink, type=Kind.Vector)
     return Output(name, label, help, define, read, **flags)
-
-
-# Write it with `core.report.page.write_page`.
-REPORT = file_output(
-    "REPORT",
-    "Report",
-    "One self-contained page, conclusion first.",
-    "HTML files (*.html)",
-    optional=True,
-).but(made_by_default=True)

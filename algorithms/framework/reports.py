@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ...core.report.exhibits import BIBLIOGRAPHY, Destination
-from . import outputs
-from .outputs import folder_output
+from .outputs import file_output, folder_output
 from .parameters import text
 
 if TYPE_CHECKING:
@@ -34,5 +33,11 @@ RESPONSE_LABEL = text(
     advanced=True,
 )
 # Reads as the `Destination` for `core.report.page.write_page`, if it or FIGURES is asked for.
-REPORT = outputs.REPORT.but(read=_report, companions=(FIGURES,))
+REPORT = file_output(
+    "REPORT",
+    "Report",
+    "One self-contained page, conclusion first.",
+    "HTML files (*.html)",
+    optional=True,
+).but(made_by_default=True, read=_report, companions=(FIGURES,))
 RESPONSE_REPORT = REPORT.but(companions=(FIGURES, RESPONSE_LABEL))

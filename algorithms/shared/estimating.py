@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import math
+from contextlib import suppress
 from dataclasses import fields
 from typing import TYPE_CHECKING
 
+from ...core.errors import InputError
+from ...core.names import split_names
 from ...core.units import UNITS
 from ..framework import parameters as p
 from ..framework.call import Call
@@ -13,6 +17,15 @@ from ..framework.outputs import layer_output
 if TYPE_CHECKING:
     from ...core.estimation.estimates import AreaEstimates
     from ...core.estimation.settings import AreaSettings
+
+
+def _thresholds(call: Call, name: str) -> list[float]:
+    with suppress(ValueError):
+        values = [float(each) for each in split_names(call.ask("String", name))]
+        if all(map(math.isfinite, values)):
+            return values
+    raise InputError("THRESHOLDS takes numbers, such as 100;300.")
+
 
 ESTIMATE_PARAMETERS = (
     p.layer(
@@ -38,6 +51,21 @@ ESTIMATE_PARAMETERS = (
         "auto",
         words={key: unit.per_hectare for key, unit in UNITS.items()},
     ),
+    p.field(
+        "REGISTER",
+        "Zones' column of totals from a register",
+        "The report compares them with the estimates. In the same unit, such as tonnes.",
+        "ZONES",
+        optional=True,
+        advanced=True,
+    ),
+    p.names(
+        "THRESHOLDS",
+        "Thresholds",
+        "Such as 100;300. The report gives the share of the area above each. Empty picks some.",
+        optional=True,
+        advanced=True,
+    ).but(read=_thresholds),
     p.number(
         "CARBON_FRACTION",
         "Carbon fraction of dry biomass",

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from ..arrays import Booleans
+from ..arrays import Booleans, Floats
 from ..errors import InputError
 from ..execution.runtime import Journal, current_journal, journalled, stage
 from ..files import PathLike
@@ -25,8 +25,10 @@ from .evidence import Evidence, Response
 from .ground import Ground
 from .on_ground import evidence_on_ground
 from .population import evidence_from_tables
+from .register import Register, compare_with_register
 from .responses import bands_of, read_responses
 from .settings import AreaSettings
+from .shares import shares_above
 from .stands import stand_layer
 from .table import (
     as_parts_of,
@@ -52,6 +54,9 @@ class AreaEstimates:
     area: Area | None = None  # None if only tables describe it
     polygons: Features | None = None  # the zones, as they were given
     several: tuple[AreaEstimates, ...] = ()
+    shares: pd.DataFrame | None = None  # of the area above each threshold, if there is a map
+    register: Register | None = None
+    centres: Floats | None = None  # of the plots that count, in the area's coordinates
     journal: Journal = field(default_factory=current_journal)
 
     @property
@@ -161,8 +166,22 @@ def _estimates(
         table = finished_table(own, name, unit, settings)
         about = evidence.sample.design, evidence.counted, evidence.doubt
         additivity = why_zones_do_not_add_up(table)
+        # Thresholds and a register are about the first response.
+        thresholds, register = ((), "") if each else (settings.thresholds, settings.register)
         each.append(
-            AreaEstimates(table, name, unit, settings, *about, additivity, evidence.area, zones)
+            AreaEstimates(
+                table,
+                name,
+                unit,
+                settings,
+                *about,
+                additivity,
+                evidence.area,
+                zones,
+                shares=shares_above(evidence, thresholds, settings.confidence / 100),
+                register=compare_with_register(table, zones, settings) if register else None,
+                centres=evidence.centres,
+            )
         )
     if len(each) == 1:
         return each[0]

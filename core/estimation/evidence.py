@@ -53,6 +53,8 @@ class Evidence:
     post_strata: tuple[Integers, Floats] | None = None
     plot_hectares: float = 0.0
     area: Area | None = None
+    map_values: Floats | None = None  # at points that each stand for an equal part of the area
+    centres: Floats | None = None  # of the sample's plots, in the area's coordinates
 
 
 def sample_of(observed: Floats, predicted: Floats, design: SampleDesign) -> Sample:

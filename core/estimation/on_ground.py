@@ -81,6 +81,7 @@ def _of_placed_plots(
     evidence = replace(
         _bare(found, response, counted, design),
         members=[np.arange(len(rows)), *area.zones.holding(pixels[rows])],
+        centres=footprints.centres[rows],
     )
     if mapped is None:
         return replace(evidence, doubt=doubt_of(design, lambda: doubt_of_places(design, frame)))
@@ -167,7 +168,8 @@ def _with_map(evidence: Evidence, sums: Tally, predicted: Floats, gap_mean: floa
     with np.errstate(invalid="ignore"):
         means = (sums.amounts + gap_mean * unmapped) / sums.hectares
     sample = replace(evidence.sample, predicted=predicted)
-    return replace(evidence, sample=sample, unmapped=unmapped, map_means=means)
+    values = np.nan_to_num(sums.values, nan=gap_mean)
+    return replace(evidence, sample=sample, unmapped=unmapped, map_means=means, map_values=values)
 
 
 def _fill_gaps(

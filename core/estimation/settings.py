@@ -48,6 +48,10 @@ class AreaSettings:
     more_responses, parts
         Further columns of field values; and those that add up to `observed`, as their estimates
         then do. Held-out predictions carry their own.
+    thresholds
+        Values of the response, for the share of the area above each. By default, round ones.
+    register
+        The zones' column of totals from another source, to compare the estimates with.
     """
 
     observed: str = OBSERVED
@@ -70,6 +74,8 @@ class AreaSettings:
     population_weight: str = ""
     more_responses: Sequence[str] = ()
     parts: Sequence[str] = ()
+    thresholds: Sequence[float] = ()
+    register: str = ""
 
     @property
     def stated(self) -> StatedDesign:

@@ -22,6 +22,9 @@ TUNE_FOREST = Setting(
     "Chooses them by out-of-bag error, inside each training fold.",
     False,
 )
+MODEL_TREES = Setting(
+    "model_trees", "Model trees: how many", "More give steadier predictions.", 100, 1, 1000
+)
 SVR_KERNEL = Setting(
     "svr_kernel",
     "Support vector regression: kernel",
@@ -64,6 +67,13 @@ LEARNERS = {
         (TREES, MTRY, MIN_SPLIT, TUNE_FOREST),
         complexity=4,
     ),
+    "model_trees": CatalogEntry(
+        "learners.model_trees:ModelTreesRegressor",
+        "Forest of model trees",
+        "A random forest of M5 trees, which have a linear equation in each leaf.",
+        (MODEL_TREES, MTRY),
+        complexity=4,
+    ),
     "svr": CatalogEntry(
         "learners.svr:SupportVectorRegressor",
         "Support vector regression",
@@ -80,7 +90,7 @@ LEARNERS = {
     ),
     "blend": CatalogEntry(
         "learners.blend:BlendRegressor",
-        "Blend",
+        "Stacked ensemble",
         "Two Lassos, a forest and a kernel model, weighted by their held-out errors.",
         complexity=5,
     ),

@@ -74,10 +74,19 @@ class IntervalCalibration:
         """Lower and upper bounds, which always hold the prediction itself."""
         tail = (1 - coverage) / 2
         low, high = np.quantile(self.quantiles, [tail, 1 - tail], method="weibull").tolist()
+        sizes = self._sizes(predicted)
+        return predicted + min(low, 0) * sizes, predicted + max(high, 0) * sizes
+
+    def chance_above(self, predicted: Floats, threshold: float) -> Floats:
+        """That the true value lies above the threshold."""
+        needed = (threshold - predicted) / self._sizes(predicted)
+        return 1 - np.searchsorted(self.quantiles, needed, "right") / len(self.quantiles)
+
+    def _sizes(self, predicted: Floats) -> Floats:
         sizes = np.exp(np.interp(predicted, self.knots, self.log_sizes))
         if span := np.ptp(self.knots):
             sizes *= np.maximum((predicted - self.knots[0]) / span, 1)
-        return predicted + min(low, 0) * sizes, predicted + max(high, 0) * sizes
+        return sizes
 
 
 def _fit_sizes(knots: Floats, levels: Floats, sizes: Floats) -> tuple[Floats, Floats]:

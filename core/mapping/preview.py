@@ -10,7 +10,9 @@ from ..arrays import Floats
 from ..files import PathLike
 from ..predictors.bands import read_bands
 from ..predictors.graph import Graph
+from ..raster.crs import is_geographic, spatial_reference
 from ..raster.grid import Grid
+from ..raster.source import Source
 
 _LONGEST_SIDE = 800
 
@@ -20,9 +22,12 @@ class Preview:
     values: Floats  # north up, NaN for nodata
     width: float  # on the ground, in metres
     height: float
+    bounds: tuple[float, float, float, float]  # left, right, bottom and top, in its coordinates
+    crs_name: str
+    in_degrees: bool
 
 
-def preview(raster: PathLike, number: int = 1) -> Preview:
+def preview(raster: Source | PathLike, number: int = 1) -> Preview:
     own, (band,) = read_bands(raster, [number], "nearest")
     corners = own.outline(points=2)
     (left, bottom), (right, top) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
@@ -31,4 +36,7 @@ def preview(raster: PathLike, number: int = 1) -> Preview:
     grid = Grid(own.crs, (left, step, 0, top, 0, -step), *shape)
     middle = np.array([shape[::-1]]) / 2
     width, height = (np.linalg.norm(grid.ground_steps(middle)[0], axis=0) * shape[::-1]).tolist()
-    return Preview(Graph([band.node], grid).compute(grid.window)[0], width, height)
+    values = Graph([band.node], grid).compute(grid.window)[0]
+    name = spatial_reference(own.crs).GetName() if own.crs else "unknown"
+    in_degrees = bool(own.crs) and is_geographic(own.crs)
+    return Preview(values, width, height, (left, right, bottom, top), name, in_degrees)

@@ -10,19 +10,24 @@ from . import page
 from .area_tables import area_sections, has_gaps, level, span
 from .exhibits import Target
 from .labels import Label, response_label
+from .maps import map_figure
 from .page import number
 
 if TYPE_CHECKING:
     from ..estimation.estimates import AreaEstimates
+    from ..mapping.preview import Preview
 
 
-def write_area_report(target: Target, estimates: AreaEstimates) -> None:
+def write_area_report(
+    target: Target, estimates: AreaEstimates, shown: Preview | None = None
+) -> None:
     label = area_label(target, estimates)
     page.write_page(
         target,
         f"Area estimate of {label}",
         page.conclusion(*area_conclusion(estimates, label)),
         page.headline_figures(area_headlines(estimates)),
+        map_figure(shown, estimates, label) if shown else "",
         *area_sections(estimates, label),
         journal=estimates.journal,
     )
@@ -36,7 +41,7 @@ def area_conclusion(estimates: AreaEstimates, label: Label) -> list[object]:
     best = estimates.headline
     gaps = f", of which {number(best.unmapped_ha)} are not mapped" * has_gaps(estimates)
     where = f"Over {number(best.area_ha, 4)} ha{gaps}" if pd.notna(best.area_ha) else "In the area"
-    finding = f"{where}, {label} averages {label.amount(best['mean'], 4)}"
+    finding = f"{where}, {label} averages {_mean(best)} {label.unit}".rstrip()
     interval = f"{level(estimates)} confidence interval of {span(best.ci_low, best.ci_high)}"
     if pd.isna(best.ci_low):
         reason = estimates.doubt or "There is no confidence interval, as the plots are all alike."
@@ -59,6 +64,10 @@ def area_conclusion(estimates: AreaEstimates, label: Label) -> list[object]:
     ]
 
 
+def _mean(row: pd.Series) -> str:
+    return page.rounded(row["mean"], row.ci_low, row.ci_high)[0]
+
+
 def _beside_the_plots(estimates: AreaEstimates) -> str:
     table, best = estimates.responses[0].table, estimates.headline
     srs = table.iloc[0]
@@ -68,19 +77,21 @@ def _beside_the_plots(estimates: AreaEstimates) -> str:
     helper = "the map is" if best.estimator == "greg" else "the post-strata are"
     gain = best.relative_efficiency
     worth = f", so {helper} worth {gain:.1f} times as many plots" if gain > 1 else ""
-    return (
-        f"The {srs.n} plots alone give {number(srs['mean'], 4)} "
-        f"({span(srs.ci_low, srs.ci_high)}){worth}."
-    )
+    return f"The {srs.n} plots alone give {_mean(srs)} ({span(srs.ci_low, srs.ci_high)}){worth}."
 
 
 def area_headlines(estimates: AreaEstimates) -> dict[str, str]:
     best, unit = estimates.headline, estimates.unit
     limits = span(best.ci_low, best.ci_high) or "no interval"
     limits += ", model-based" * (best.estimator == "eblup")
-    figures = {f"{unit.label('Mean')}: {limits}": number(best["mean"], 4)}
-    if unit.total and pd.notna(best.total):
-        figures[f"Total ({unit.total})"] = number(best.total)
-    if unit.tonnes and pd.notna(best.total):
-        figures["Tonnes of carbon"] = number(best.carbon_t)
+    figures = {f"{unit.label('Mean')}: {limits}": _mean(best)}
+    totals = {
+        "total": f"Total ({unit.total})" * bool(unit.total),
+        "carbon_t": "Carbon (t)" * bool(unit.tonnes),
+    }
+    for column, name in totals.items():
+        if name and pd.notna(best[column]):
+            figures.update(
+                [page.headline(name, *best[[column, f"{column}_low", f"{column}_high"]])]
+            )
     return figures

@@ -9,9 +9,10 @@ import pandas as pd
 from ..estimation.table import zone_rows
 from ..palette import BLUE, GREEN, GREY, ORANGE, RED
 from . import page
+from .area_checks import register_section, shares_section
 from .figures import label_rows, new_axes, picture
 from .labels import Label, response_label
-from .page import Html, number
+from .page import Html
 from .references import Reference
 from .stands import stand_maps
 
@@ -56,7 +57,7 @@ EBLUP = Reference(
     "An error-components model for prediction of county crop areas using survey and satellite data",
     "Journal of the American Statistical Association",
     "83",
-    "28-36",
+    "28–36",
 )
 
 
@@ -81,7 +82,7 @@ def level(estimates: AreaEstimates) -> str:
 
 
 def span(low: Any, high: Any) -> str:
-    return "" if pd.isna(low) else f"{number(low, 4)} to {number(high, 4)}"
+    return "" if pd.isna(low) else " to ".join(page.rounded(low, low, high)[1:])
 
 
 def _sections(estimates: AreaEstimates, label: Label) -> list[Html]:
@@ -90,7 +91,7 @@ def _sections(estimates: AreaEstimates, label: Label) -> list[Html]:
         sections.append(_totals(estimates))
     if "se_shared" in estimates.table:
         sections.append(_sources_of_error(estimates, label))
-    return sections
+    return [*sections, shares_section(estimates, label), register_section(estimates)]
 
 
 def _responses(estimates: AreaEstimates) -> Html:
@@ -155,7 +156,9 @@ def _totals(estimates: AreaEstimates) -> Html:
     columns = {"Zone": shown.zone}
     for name in (name for name in titles if name in table):
         columns[titles[name]] = [
-            f"{number(value)} ({span(low, high) or 'no interval'})" if pd.notna(value) else ""
+            f"{page.rounded(value, low, high)[0]} ({span(low, high) or 'no interval'})"
+            if pd.notna(value)
+            else ""
             for value, low, high in shown[[name, f"{name}_low", f"{name}_high"]].to_numpy()
         ]
     caveat = f"With {level(estimates)} intervals, which " + (

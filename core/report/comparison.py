@@ -3,84 +3,149 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..names import listing
 from ..palette import BLUE, GREY, ORANGE
-from ..validation.evaluation import USUALLY, Evaluation
-from . import page
+from ..validation.calibration import correlation, first_tested
+from ..validation.choice import TOLERANCE
+from ..validation.descriptives import ALL
+from ..validation.evaluation import Evaluation
+from . import accuracy, page
 from .comparison_detail import detail_sections, method_table
+from .comparison_maps import area_section, estimate_table
+from .comparison_searches import search_sections, usual_predictors
+from .comparison_tests import difference_sections, pair_verdict
 from .exhibits import Target
-from .figures import heat_map, label_rows, new_axes, observed_against_predicted, picture
+from .figures import label_rows, new_axes, panels, picture, scatter
 from .labels import Label, response_label
-from .methods import method_glossary, method_settings
+from .methods import (
+    citing,
+    method_glossary,
+    method_settings,
+    methods_section,
+    modelled,
+    scored,
+    validated,
+)
 from .page import Html
 
+if TYPE_CHECKING:
+    from ..workflows.method_maps import MethodMap
+
 _MOST_METHODS_DRAWN = 25
-_MOST_PREDICTORS_SHOWN = 20
 _MOST_FOLDS_DRAWN = 200
+_MOST_CLASSES_DRAWN = 11
 _WORST_DRAWN = 3
 # Below this R², a model is of little more use than the mean of the plots.
 _USELESS_R2 = 0.05
-_RANKING = {
-    "r2": "R²",
-    "rmse": "RMSE",
-    "rrmse": "RMSE %",
-    "mae": "MAE",
-    "bias": "Bias",
-    "n_variables": "Predictors",
-    "greg_se": "GREG standard error",
-    "relative_efficiency": "Relative efficiency",
-}
+_SCORES = {"r2": "R²", "rmse": "RMSE", "rrmse": "RMSE %", "mae": "MAE", "bias": "Bias"}
 
 
-def write_comparison_report(target: Target, evaluation: Evaluation) -> None:
-    table = evaluation.comparison.table
-    chosen = evaluation.recommendation.chosen
+def write_comparison_report(
+    target: Target,
+    evaluation: Evaluation,
+    maps: Sequence[MethodMap] = (),
+    most_chosen: Evaluation | None = None,
+    most_chosen_maps: Sequence[MethodMap] = (),
+) -> None:
+    """Write the report of a comparison.
+
+    Parameters
+    ----------
+    target : path or Destination
+    evaluation : Evaluation
+    maps : sequence of MethodMap
+        From `map_methods`, for each method's map and estimate.
+    most_chosen, most_chosen_maps
+        The same two for the result of `compare_most_chosen`.
+    """
+    table, plan = evaluation.comparison.table, evaluation.comparison.plan
+    chosen, results = evaluation.recommendation.chosen, evaluation.results
     label = response_label(target, table.response, table.y.mean())
+    headlines = accuracy.score_headlines(table, plan, chosen.predictions, label)
+    residuals = accuracy.residual_figure(table.y, chosen.predictions, label)
     page.write_page(
         target,
         f"Methods compared for {label}",
         _conclusion(evaluation, label),
         page.headline_figures(
-            {
-                "R², held out": _r2(chosen.scores.r2),
-                "RMSE": page.number(chosen.scores.rmse),
-                "predictors, on average": f"{chosen.n_variables:.1f} of {len(table.names)}",
-                "plots": page.number(len(table.y)),
-            }
+            headlines
+            | {"Predictors, on average": f"{chosen.n_variables:.1f} of {len(table.names)}"}
         ),
-        page.section("Ranking", _ranking(evaluation)),
         page.section(
-            f"Observed against predicted: {chosen.name}",
+            "Ranking",
+            method_table(evaluation, _headings(label) | {"n_variables": "Predictors"}, "ranking"),
+            page.note(
+                "Every score is of plots that the model had not seen. Bias is positive when the "
+                "predictions are too high. The headline figures have 95% intervals."
+            ),
+            _fold_errors(evaluation, label),
+        ),
+        page.section(
+            "Observed against predicted",
+            accuracy.scatter_panels(table.y, [(r.title, r.predictions) for r in results], label),
+        ),
+        page.section(
+            f"Errors of the recommended method: {chosen.title}",
             page.side_by_side(
-                observed_against_predicted(table.y, chosen.predictions[0], label),
-                _fold_errors(evaluation),
+                picture(residuals, "Held-out errors against the predictions.", "residuals"),
+                accuracy.quantile_figure(table.y, chosen.predictions, label),
             ),
         ),
-        _frequencies(evaluation),
-        _strata(evaluation),
-        page.section("In detail", *detail_sections(evaluation)),
+        accuracy.bias_section(table, chosen.predictions, label),
+        search_sections(evaluation),
+        _classes(evaluation, label),
+        area_section(evaluation, maps, label),
+        _most_chosen(most_chosen, most_chosen_maps, label) if most_chosen else "",
+        page.section(
+            "In detail", *difference_sections(evaluation, label), *detail_sections(evaluation)
+        ),
+        accuracy.descriptive_section(table, label),
+        _methods(evaluation, label),
         _notes(evaluation),
         _settings(evaluation),
         journal=table.journal,
     )
 
 
-def _ranking(evaluation: Evaluation) -> Html:
-    """The methods in order of RMSE, with the recommended one marked."""
-    return page.join(
-        [
-            method_table(evaluation, _RANKING),
-            page.note(
-                "Every score is of plots that the model had not seen. Bias is positive when the "
-                "predictions are too high. The last two columns describe an estimate of the area's "
-                "mean, if the plots are a probability sample: a relative efficiency of 2 means "
-                "that the map is worth as much as doubling the plots.",
-                f" They take the sample as {evaluation.comparison.table.design.description}.",
-            ),
-        ]
+def _headings(label: Label) -> dict[str, str]:
+    return _SCORES | {"rmse": label.of("RMSE")}
+
+
+def _most_chosen(evaluation: Evaluation, maps: Sequence[MethodMap], label: Label) -> Html:
+    names = evaluation.comparison.table.names
+    headings = {"r2": "R²", "rmse": label.of("RMSE"), "r2_sd": "SD of R²", "rmse_sd": "SD of RMSE"}
+    kept = [listing(names[c] for c in result.candidate.columns) for result in evaluation.results]
+    return page.section(
+        "Optimistic: the most chosen predictors, validated again",
+        method_table(evaluation, headings | {"kept": "Predictors"}, "most_chosen", kept=kept),
+        estimate_table(evaluation, maps, label, "most_chosen_greg"),
+        page.note(
+            "These predictors were picked from all the splits, so every test plot helped to choose "
+            "them. Use the scores only to compare with studies that do the same."
+        ),
+    )
+
+
+def _methods(evaluation: Evaluation, label: Label) -> Html:
+    comparison, chosen = evaluation.comparison, evaluation.recommendation.chosen
+    tests = [
+        "Pairs of methods were compared by t-tests of their squared errors, with Holm's rule",
+        citing("holm"),
+        ". ",
+    ]
+    allowed = evaluation.choice_scores
+    return methods_section(
+        modelled(label, comparison.table),
+        validated([result.method for result in comparison.results], comparison.plan),
+        *(tests if len(evaluation.pairs) else []),
+        f"The simplest method within {TOLERANCE:.0%} of the lowest RMSE was '{chosen.title}', with "
+        f"{scored(chosen.scores, label)}.",
+        f" Allowing for that choice gave {scored(allowed, label)}." if allowed else "",
     )
 
 
@@ -88,20 +153,19 @@ def _conclusion(evaluation: Evaluation, label: Label) -> Html:
     comparison, chosen = evaluation.comparison, evaluation.recommendation.chosen
     scores = chosen.scores
     share = "" if np.isnan(scores.rrmse) else f" ({scores.rrmse:.0f}% of the mean)"
-    accuracy = (
-        f"At plots that it had not seen, R² is {_r2(scores.r2)} and the RMSE "
-        f"{page.number(scores.rmse)}{share}, by {comparison.plan.description}."
+    found = (
+        f"At plots that it had not seen, {scored(scores, label)}{share}, by "
+        f"{comparison.plan.description}."
     )
     if allowed := evaluation.choice_scores:
-        accuracy += (
-            f" Allowing for the luck of picking a winner, R² is {_r2(allowed.r2)} and the RMSE "
-            f"{page.number(allowed.rmse)}."
-        )
+        found += f" Allowing for the luck of picking a winner, {scored(allowed, label)}."
+    usual = usual_predictors(evaluation, chosen)
+    if usual and chosen.n_variables < len(chosen.candidate.columns):
+        found += f" It usually chooses {listing(usual, 8)}."
+    reason = f"{evaluation.recommendation.reason} {pair_verdict(evaluation)}"
     sentences = [
-        page.join(
-            [page.tag("b", f"Recommended: {chosen.name}. "), evaluation.recommendation.reason]
-        ),
-        accuracy + _usual_predictors(evaluation),
+        page.join([page.tag("b", f"Recommended: {chosen.title}. "), reason]),
+        found,
         *comparison.plan.notes,
     ]
     if evaluation.results[0].scores.r2 < _USELESS_R2:
@@ -111,86 +175,59 @@ def _conclusion(evaluation: Evaluation, label: Label) -> Html:
         )
         sentences.insert(0, page.tag("b", warning))
     if comparison.failures:
-        failed = listing(candidate.name for candidate, _ in comparison.failures)
+        failed = listing(candidate.title for candidate, _ in comparison.failures)
         sentences.append(f"Failed, and left out: {failed}. The warnings below give the cause.")
     return page.conclusion(*sentences)
 
 
-def _r2(value: float) -> str:
-    return "undefined" if np.isnan(value) else f"{value:.2f}"
-
-
-def _usual_predictors(evaluation: Evaluation) -> str:
-    chosen = evaluation.recommendation.chosen
-    shares = evaluation.frequencies[chosen.name].sort_values(ascending=False, kind="stable")
-    usual = shares.index[shares >= USUALLY]
-    if chosen.n_variables == len(chosen.candidate.columns) or usual.empty:
-        return ""
-    return f" It usually chooses {listing(usual, 8)}."
-
-
-def _fold_errors(evaluation: Evaluation) -> Html:
+def _fold_errors(evaluation: Evaluation, label: Label) -> Html:
     # A method that is far off would squeeze the others into one line.
     limit = _WORST_DRAWN * evaluation.results[0].scores.rmse
     results = [r for r in evaluation.results[:_MOST_METHODS_DRAWN] if r.scores.rmse <= limit]
     by_fold = evaluation.folds["rmse"].to_numpy().reshape(len(evaluation.results), -1)
     by_fold = by_fold[: len(results), :_MOST_FOLDS_DRAWN]
     rows = np.arange(len(results))
-    axes = new_axes(4.8, max(4.2, 0.8 + 0.19 * len(rows)), x="RMSE")
+    axes = new_axes(7.2, 0.8 + 0.3 * len(rows), x=label.of("RMSE"))
     axes.plot(by_fold.ravel(), rows.repeat(by_fold.shape[1]), "|", color=GREY, alpha=0.5)
     colours = [ORANGE if r is evaluation.recommendation.chosen else BLUE for r in results]
     axes.scatter([result.scores.rmse for result in results], rows, c=colours, zorder=3)
-    label_rows(axes, [result.name for result in results])
+    label_rows(axes, [result.title for result in results], wrap=True)
     caption = "RMSE over all plots (dots; orange is recommended) and in each fold (ticks)."
     if len(results) < len(evaluation.results):
         caption += f" Shown are the best {len(results)} of {len(evaluation.results)} methods."
     return picture(axes, caption, "fold_rmse")
 
 
-def _frequencies(evaluation: Evaluation) -> Html:
-    """A column for each selection, not each method: learners that share one would repeat it."""
-    columns = {}
-    for result in evaluation.results:
-        if result.n_variables < len(result.candidate.columns):
-            group = result.candidate.predictor_group
-            label = " + ".join(filter(None, result.method.selection_key))
-            columns[f"{label} on {group}" if group else label] = result.name
-    if not columns:
-        return Html("")
-    shares = 100 * evaluation.frequencies[list(columns.values())].set_axis(list(columns), axis=1)
-    shares = shares[shares.any(axis=1)]
-    shares = shares.iloc[np.argsort(-shares.sum(axis=1).to_numpy(), kind="stable")]
-    shares = shares.where(shares > 0)
-    first, rest = shares[:_MOST_PREDICTORS_SHOWN], shares[_MOST_PREDICTORS_SHOWN:]
-    never = len(evaluation.frequencies) - len(shares)
-    return page.section(
-        "Predictors chosen, and how often",
-        heat_map(first, 100, ".0f"),
-        page.note(
-            f"Per cent of the {len(evaluation.comparison.plan.splits)} training sets in which "
-            "each was chosen. Correlated predictors stand in for each other, so a low figure need "
-            "not mean a useless one.",
-            f" {never} were never chosen." if never > 1 else "",
-        ),
-        page.folded_section(f"{len(rest)} more", heat_map(rest, 100, ".0f")) if len(rest) else "",
-    )
-
-
-def _strata(evaluation: Evaluation) -> Html:
-    if evaluation.strata is None:
-        return Html("")
-    headings = {"stratum": "Stratum", "n": "Plots"}
-    for score in ("rmse", "r2", "bias"):
-        headings |= {f"{m}_{score}": f"{_RANKING[score]}, {m}" for m in ("pooled", "separate")}
+def _classes(evaluation: Evaluation, label: Label) -> Html:
+    if evaluation.strata is None or evaluation.separate is None:
+        return Html()
+    headings = {"stratum": "Class", "n": "Plots"}
+    for model in ("pooled", "separate"):
+        headings |= {f"{model}_{key}": f"{name}, {model}" for key, name in _SCORES.items()}
     rows = evaluation.strata[list(headings)].rename(columns=headings)
+    chosen, classes = evaluation.recommendation.chosen, evaluation.comparison.table.classes
+    pooled, separate = first_tested(chosen.predictions), first_tested(evaluation.separate)
+    modelled_alone = rows["Class"][:-1][rows["RMSE, separate"][:-1].notna()]
+    names = [ALL, *modelled_alone[:_MOST_CLASSES_DRAWN]]
+    grid = panels(
+        names, label.axis("by the pooled model"), label.of("By separate models"), shared=True
+    )
+    for axes, name in zip(grid, names, strict=True):
+        plots = ((classes == name) | (name == ALL)) & ~np.isnan(pooled)
+        axes.axline([np.nanmean(pooled)] * 2, slope=1, color=GREY, linewidth=1)
+        scatter(axes, pooled[plots], separate[plots], 0.8)
+        r = correlation(pooled[plots], separate[plots])
+        text = f"n = {plots.sum():,}" + ("" if np.isnan(r) else f"\nr = {r:.2f}")
+        axes.text(0.04, 0.98, text, transform=axes.transAxes, va="top", fontsize=7)
     return page.section(
-        f"By stratum: {evaluation.recommendation.chosen.name}",
-        page.table(rows, {"R², pooled": ".2f", "R², separate": ".2f"}),
+        f"By class: {chosen.title}",
+        page.table(rows, {"R², pooled": ".2f", "R², separate": ".2f"}, name="by_class"),
         page.note(
-            "One model for all plots (pooled) against a model for each stratum (separate), on the "
-            "same folds. A stratum too small for its own model is blank, and counts in the last "
+            "One model for all plots (pooled) against a model for each class (separate), on the "
+            "same folds. A class too small for its own model is blank, and counts in the last "
             "row with its pooled predictions."
         ),
+        picture(grid[0], "Held-out predictions of the two kinds of model.", "pooled_separate"),
     )
 
 
@@ -200,7 +237,7 @@ def _notes(evaluation: Evaluation) -> Html:
     sources = defaultdict(list)
     for result in evaluation.results:
         for text, count in result.notes.items():
-            sources[text].append(result.name + f" in {count} of {splits} folds" * (count < splits))
+            sources[text].append(result.title + f" in {count} of {splits} folds" * (count < splits))
     notes = [
         *evaluation.combinations(),
         *(f"{text} ({listing(names, 8)})" for text, names in sources.items()),
@@ -225,5 +262,7 @@ def _settings(evaluation: Evaluation) -> Html:
     return page.section(
         "Settings",
         page.facts(settings),
-        page.folded_section("What the methods' names mean", page.facts(method_glossary(methods))),
+        page.folded_section(
+            "What the methods' names mean", page.facts(method_glossary(methods), "glossary")
+        ),
     )

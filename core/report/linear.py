@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import pandas as pd
+
 from ..palette import BLUE, GREY
 from ..validation.diagnostics import STACK_LAYER, Diagnostics, FTest
 from . import page
@@ -28,6 +30,23 @@ def linear_sections(found: Diagnostics | None, label: Label) -> Html:
     if found is None:
         return Html()
     return page.join([_equation(found, label), _residuals(found, label)])
+
+
+def logistic_section(coefficients: pd.DataFrame | None) -> Html:
+    """For the result of `logistic_coefficients`."""
+    if coefficients is None:
+        return Html()
+    return page.section(
+        "Equation",
+        page.table(
+            coefficients.rename(columns=_HEADINGS), {"Coefficient": ".6g"}, name="coefficients"
+        ),
+        page.note(
+            "The prediction is asymptote / (1 + exp(intercept + Σ coefficient · predictor)), so a "
+            "negative coefficient raises it. The standard errors are approximate, and too small "
+            "where the predictors were selected on these same plots."
+        ),
+    )
 
 
 def _equation(found: Diagnostics, label: Label) -> Html:
@@ -72,7 +91,7 @@ def _residuals(found: Diagnostics, label: Label) -> Html:
         "Residuals of the fit",
         page.paragraph(_equal_variance(found.breusch_pagan)),
         page.side_by_side(
-            _against_fitted(found, label), _histogram(found), _probability_plot(found)
+            _against_fitted(found, label), _histogram(found, label), _probability_plot(found)
         ),
         page.note(
             "These are the plots that the model was fitted to, so they flatter its accuracy."
@@ -100,7 +119,7 @@ def _describe(test: FTest) -> str:
 
 
 def _against_fitted(found: Diagnostics, label: Label) -> Html:
-    axes = new_axes(3.2, 3.0, label.axis("fitted"), label.of("Residual"))
+    axes = new_axes(3.2, 3.0, label.of("Fitted value"), label.of("Residual"))
     axes.axhline(0, color=GREY, linewidth=1)
     scatter(axes, found.fitted, found.residuals)
     return picture(
@@ -110,9 +129,9 @@ def _against_fitted(found: Diagnostics, label: Label) -> Html:
     )
 
 
-def _histogram(found: Diagnostics) -> Html:
+def _histogram(found: Diagnostics, label: Label) -> Html:
     edges, counts, normal = found.histogram()
-    axes = new_axes(3.2, 3.0, "Residual", "Plots")
+    axes = new_axes(3.2, 3.0, label.of("Residual"), "Plots")
     axes.stairs(counts, edges, fill=True, color=BLUE, alpha=0.55)
     axes.plot((edges[:-1] + edges[1:]) / 2, normal, color=GREY)
     return picture(

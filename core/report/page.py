@@ -68,6 +68,25 @@ def number(value: object, digits: int = 3) -> str:
     return f"{value:,.{max(digits - 1 - math.floor(math.log10(abs(value))), 0)}f}"
 
 
+def rounded(value: float, low: float, high: float) -> list[str]:
+    """A value and its limits, with the digits that the interval's width justifies.
+
+    >>> rounded(209.37, 201.6, 217.2), rounded(301_234, 290_100, 312_400)
+    (['209', '202', '217'], ['301,000', '290,000', '312,000'])
+    """
+    if not 0 < (margin := (high - low) / 2) < math.inf:
+        return [number(value), number(low), number(high)]
+    # A margin that begins with 1 or 2 keeps two digits, and any other one.
+    decimals = -math.floor(math.log10(margin / 3))
+    return [f"{round(each, decimals) + 0.0:,.{max(decimals, 0)}f}" for each in (value, low, high)]
+
+
+def headline(name: str, value: float, low: float, high: float) -> tuple[str, str]:
+    """An item for `headline_figures`."""
+    shown, *limits = rounded(value, low, high)
+    return (f"{name}: {' to '.join(limits)}" if all(limits) else name), shown
+
+
 def paragraph(*content: object) -> Html:
     return tag("p", *content)
 

@@ -1,4 +1,4 @@
-"""The works that reports cite."""
+"""A cited work, in a sentence, in a list and in BibTeX."""
 
 from __future__ import annotations
 
@@ -8,10 +8,18 @@ from dataclasses import dataclass
 
 from ..environment.version import own_version
 
+# BibTeX's type and its field for the source, by whether there is a year, a volume and pages.
+_KINDS = {
+    (True, True, True): ("article", "journal"),
+    (True, False, True): ("inproceedings", "booktitle"),
+    (True, False, False): ("book", "publisher"),
+    (False, False, False): ("misc", "howpublished"),
+}
+
 
 @dataclass(frozen=True)
 class Reference:
-    """An article, if it has a volume, or else a book or a program."""
+    """An article, a conference paper, a book or a program."""
 
     authors: str  # "Family, I.", with " and " between
     year: int | None
@@ -32,18 +40,14 @@ class Reference:
 
     @property
     def in_full(self) -> str:
-        place = f" {self.volume}, {self.pages}" if self.volume else ""
+        place = f" {self.volume}".rstrip() + f", {self.pages}" * bool(self.pages)
         authors = self.authors.replace(" and ", "; ")
         return f"{authors} ({self.year}). {self.title}. {self.source}{place}."
 
     def bibtex(self) -> str:
         first = unicodedata.normalize("NFKD", self.authors.partition(",")[0]).lower()
         key = re.sub("[^a-z]", "", first) + str(self.year or "")
-        kind, source = (
-            (("article", "journal") if self.volume else ("book", "publisher"))
-            if self.year
-            else ("misc", "howpublished")
-        )
+        kind, source = _KINDS[bool(self.year), bool(self.volume), bool(self.pages)]
         fields = {
             "author": self.authors,
             "title": f"{{{self.title}}}",

@@ -6,16 +6,18 @@ import math
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.colors import LinearSegmentedColormap
 
 from ..linear.collinearity import MODERATE_CONDITION, SEVERE_CONDITION, Collinearity
 from ..linear.overview import Overview
 from ..linear.screening import Verdict
 from ..names import listing
-from ..palette import BLUE, RED
+from ..palette import BLUE, GREY, RED
 from . import page
+from .accuracy import descriptive_section
 from .exhibits import Target
-from .figures import heat_map, new_axes, picture, short
+from .figures import heat_map, new_axes, paged, panels, picture, short
 from .labels import Label, response_label
 from .page import Html
 
@@ -23,6 +25,8 @@ _MOST_IN_HEAT_MAP = 50
 _MOST_WITH_FIGURES = 16
 _MOST_OPEN_ROWS = 40
 _MOST_COMPONENTS = 10
+_SIGNED = LinearSegmentedColormap.from_list("r", [RED, "white", BLUE])
+_TEXTURE = r"(?P<source>.+)_w(?P<window>\d+)_(?P<measure>[a-z]+)$"
 _HEADINGS = {
     "predictor": "Predictor",
     "p_value": "p",
@@ -55,8 +59,9 @@ def write_screening_report(target: Target, found: Overview) -> None:
         ),
         page.notes_section("Notes on the table", found.combinations),
         _predictors(found, label),
-        _correlations(found),
+        _correlations(found, label),
         _components(found),
+        descriptive_section(found.table, label),
     )
 
 
@@ -104,22 +109,60 @@ def _predictors(found: Overview, label: Label) -> Html:
     )
 
 
-def _correlations(found: Overview) -> Html:
+def _correlations(found: Overview, label: Label) -> Html:
     matrix = found.correlation_matrix(_MOST_IN_HEAT_MAP)
     caption = "Pearson's r: blue is positive and orange negative."
     if len(found.table.names) > _MOST_IN_HEAT_MAP:
         caption += f" Shown are {_MOST_IN_HEAT_MAP} predictors: the kept ones, then the strongest."
+    side = min(7.2, 3 + 0.3 * len(matrix))
+    axes = new_axes(side, side - 0.7)
+    axes.figure.colorbar(axes.imshow(matrix, _SIGNED, vmin=-1, vmax=1), shrink=0.5, label="r")
+    names = [short(name) for name in (label.axis(), *matrix.index[1:])]
+    axes.set_xticks(range(len(matrix)), names, rotation=90)
+    axes.set_yticks(range(len(matrix)), names)
+    axes.tick_params(labelsize=8 if len(matrix) < 35 else 6)
     if len(matrix) <= _MOST_WITH_FIGURES:
-        return page.section("Correlations", heat_map(matrix), page.note(caption))
-    # Too many for figures in the cells, and a picture fits the page without scrolling.
-    axes = new_axes(9.6, 8.6)
-    colours = LinearSegmentedColormap.from_list("r", [RED, "white", BLUE])
-    axes.figure.colorbar(axes.imshow(matrix, colours, vmin=-1, vmax=1), shrink=0.5, label="r")
-    labels = [short(name) for name in matrix.index]
-    axes.set_xticks(range(len(matrix)), labels, rotation=90)
-    axes.set_yticks(range(len(matrix)), labels)
-    axes.tick_params(labelsize=8)
-    return page.section("Correlations", picture(axes, caption))
+        for (row, column), r in np.ndenumerate(matrix):
+            axes.text(column, row, f"{r:.2f}", ha="center", va="center", fontsize=6)
+    figure = picture(axes, caption)
+    data = page.as_data(matrix.reset_index(names="Name", allow_duplicates=True))
+    return page.section(
+        "Correlations", figure.showing(*figure.exhibits, data), _textures(found, label)
+    )
+
+
+def _textures(found: Overview, label: Label) -> Html:
+    """A panel for each raster with textures: their correlations by measure and window."""
+    parts = (
+        pd.Series(found.table.names)
+        .str.extract(_TEXTURE)
+        .assign(r=found.screening.correlations)
+        .dropna()
+    )
+    sources = list(parts.groupby("source", sort=False))
+    figures = []
+    for some in paged(sources):
+        grid = panels([name for name, _ in some], y=f"r with {label}", shared=True)
+        windows = sorted(set(parts["window"]), key=int)
+        colours = colormaps["cividis"](np.linspace(0, 0.9, len(windows)))
+        measures = list(dict.fromkeys(parts["measure"]))
+        for axes, (_, rows) in zip(grid, some, strict=True):
+            axes.axhline(0, color=GREY, linewidth=1)
+            for place, window in enumerate(windows):
+                own, width = rows[rows["window"] == window], 0.8 / len(windows)
+                x = own["measure"].map(measures.index) + (place + 0.5) * width - 0.4
+                axes.bar(x, own["r"], width, color=colours[place], label=f"{window} × {window}")
+            axes.set_xticks(range(len(measures)), measures, rotation=90)
+        grid[0].figure.legend(
+            *grid[0].get_legend_handles_labels(),
+            loc="outside upper center",
+            ncols=min(len(windows), 7),
+            frameon=False,
+            fontsize=8,
+        )
+        caption = "Pearson's r of each texture measure with the response, by the window's size."
+        figures.append(picture(grid[0], caption, "texture_correlations"))
+    return page.join(figures)
 
 
 def _components(found: Overview) -> Html:

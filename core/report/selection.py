@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from ..arrays import Floats
+from ..learners.catalog import LEARNERS
 from ..names import listing
 from ..palette import BLUE, GREEN, GREY, ORANGE, RED
 from ..selection.base import Curve, Selector, Shadows
@@ -43,8 +45,8 @@ def write_selection_report(
     figures = selection_figures(selector, table.names)
     settings = {
         "Plots": page.number(len(table.y)),
-        "Selector": f"{method.selector}: {about.summary}",
-        **({"Learner": method.learner} if about.uses_learner else {}),
+        "Selector": about.description,
+        **({"Learner": LEARNERS[method.learner].title} if about.uses_learner else {}),
         **method_settings([method], learners=about.uses_learner),
     }
     page.write_page(
@@ -119,16 +121,30 @@ def _shadows(shadows: Shadows, importances: Floats, names: Sequence[str]) -> Htm
     )
 
 
-def _curve(curve: Curve) -> Html:
-    axes = new_axes(x=curve.x_label, y=curve.y_label)
+def draw_curve(axes: Any, curve: Curve, size: int = 10) -> None:
+    axes.set_xlabel(curve.x_label, fontsize=size)
+    axes.set_ylabel(curve.y_label, fontsize=size)
     marker = "o" if len(curve.x) <= _MOST_MARKED_POINTS else ""
-    axes.plot(curve.x, curve.y, color=BLUE, marker=marker, markersize=3)
+    axes.plot(curve.x, curve.y, color=BLUE, marker=marker, markersize=3, label="best")
+    if curve.mean is not None:
+        axes.plot(curve.x, curve.mean, color=ORANGE, linewidth=1, label="mean")
+        axes.legend(frameon=False, fontsize=size - 1)
     if np.asarray(curve.x).dtype.kind in "iu":
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
-    if curve.chosen_x is None:
-        return picture(axes, f"{curve.title}.", curve.title)
-    axes.axvline(curve.chosen_x, color=GREY, linestyle="--", linewidth=1)
-    return picture(axes, f"{curve.title}. The dashed line marks the choice.", curve.title)
+    if curve.chosen_x is not None:
+        axes.axvline(curve.chosen_x, color=GREY, linestyle="--", linewidth=1)
+
+
+def _curve(curve: Curve) -> Html:
+    axes = new_axes()
+    draw_curve(axes, curve)
+    marked = " The dashed line marks the choice." * (curve.chosen_x is not None)
+    figure = picture(axes, f"{curve.title}.{marked}", curve.title)
+    if curve.table is None:
+        return figure
+    rows = pd.DataFrame(curve.table)
+    formats = dict.fromkeys(rows.select_dtypes("float"), ".5g")
+    return page.tag("div", figure, page.table(rows, formats, name=curve.title))
 
 
 def _cut(shown: int, total: int) -> str:

@@ -10,13 +10,23 @@ import pandas as pd
 from ..learners.catalog import LEARNERS
 from ..mapping.catalog import COVERAGE
 from ..names import listing
-from ..palette import BLUE, GREY
+from ..palette import BLUE
+from ..validation.diagnostics import logistic_coefficients
 from . import page
+from .accuracy import (
+    bias_section,
+    descriptive_section,
+    extremes,
+    observed_against_predicted,
+    quantile_figure,
+    residual_figure,
+    score_headlines,
+)
 from .exhibits import Target
-from .figures import new_axes, observed_against_predicted, picture, scatter
+from .figures import label_rows, new_axes, picture
 from .labels import Label, response_label
-from .linear import linear_sections
-from .methods import method_glossary, method_settings
+from .linear import linear_sections, logistic_section
+from .methods import method_glossary, method_settings, methods_section, modelled, scored, validated
 from .page import Html, number
 from .selection import selection_figures
 
@@ -25,6 +35,7 @@ if TYPE_CHECKING:
     from ..validation.diagnostics import Diagnostics
     from ..validation.metrics import Scores
 
+_MOST_BARS = 25
 _SCORE_HEADINGS = ["R²", "RMSE", "RMSE %", "MAE", "Bias"]
 
 
@@ -39,10 +50,21 @@ def write_training_report(
         target,
         f"Model of {label}",
         page.conclusion(*verdict(training, label)),
-        page.headline_figures(headlines(training)),
+        page.headline_figures(
+            headlines(training, label) | {"Plots": number(len(training.table.y))}
+        ),
         accuracy_section(training, label, optimistic),
+        page.side_by_side(quantile_figure(training.table.y, training.predictions, label)),
+        bias_section(training.table, training.predictions, label),
         predictors_section(training, label),
         linear_sections(diagnostics, label),
+        logistic_section(logistic_coefficients(training.table, training.fit)),
+        descriptive_section(training.table, label),
+        methods_section(
+            modelled(label, training.table),
+            validated([training.held_out.method], training.plan),
+            f"This gave {scored(training.scores, label)}. The final model used all the plots.",
+        ),
         settings_section(training),
         journal=training.table.journal,
     )
@@ -66,22 +88,15 @@ def verdict(training: Training, label: Label) -> list[str]:
             f"their mean does, so its map would tell nothing. {error}"
         )
     return [
-        finding,
+        f"{finding} {extremes(training.table.y, training.predictions, label)}",
         f"{LEARNERS[training.held_out.method.learner].title} was fitted to "
         f"{len(training.table.y):,} plots, with {len(model.names):,} of the "
         f"{len(training.table.names):,} predictors: {listing(model.names, 12)}.",
     ]
 
 
-def headlines(training: Training) -> dict[str, str]:
-    scores = training.scores
-    figures = {
-        "R², held out": "" if np.isnan(scores.r2) else f"{scores.r2:.2f}",
-        "RMSE": number(scores.rmse),
-        "Bias (predicted − observed)": number(scores.bias, 2),
-        "Plots": number(len(training.table.y)),
-    }
-    return {label: value for label, value in figures.items() if value}
+def headlines(training: Training, label: Label) -> dict[str, str]:
+    return score_headlines(training.table, training.plan, training.predictions, label)
 
 
 def accuracy_section(training: Training, label: Label, optimistic: Scores | None = None) -> Html:
@@ -104,7 +119,7 @@ def accuracy_section(training: Training, label: Label, optimistic: Scores | None
         page.table(scores, {"R²": ".3f", "RMSE %": ".1f", "Bias": ".2g"}, highlight=0),
         page.note(" ".join([caveat, *training.plan.notes])),
         page.side_by_side(
-            observed_against_predicted(table.y, training.predictions[0], label),
+            observed_against_predicted(table.y, training.predictions, label),
             _interval_figure(training, label),
         ),
         _more_responses(training),
@@ -116,12 +131,12 @@ def _more_responses(training: Training) -> Html:
         return Html()
     scores = pd.DataFrame([each.scores for each in training.more], columns=_SCORE_HEADINGS)
     scores.insert(0, "Further response", [each.model.response for each in training.more])
-    scores["Method"] = [each.model.provenance.method for each in training.more]
+    scores["Method"] = [each.held_out.method.title for each in training.more]
     scores["Predictors"] = [listing(each.model.names, 6) for each in training.more]
     figures = (
         observed_against_predicted(
             each.table.y,
-            each.predictions[0],
+            each.predictions,
             response_label("", each.model.response, float(each.table.y.mean())),
         )
         for each in training.more
@@ -136,13 +151,11 @@ def _more_responses(training: Training) -> Html:
 
 
 def _interval_figure(training: Training, label: Label) -> Html:
-    model, predicted = training.model, training.predictions[0]
+    model, predicted = training.model, training.predictions
     levels = np.linspace(np.nanmin(predicted), np.nanmax(predicted), 200)
     lower, upper = model.interval(levels, COVERAGE)
-    axes = new_axes(4.8, 4.2, label.axis("predicted"), label.of("Observed − predicted"))
+    axes = residual_figure(training.table.y, predicted, label)
     axes.fill_between(levels, lower - levels, upper - levels, color=BLUE, alpha=0.13, linewidth=0)
-    axes.axhline(0, color=GREY, linewidth=1)
-    scatter(axes, predicted, training.table.y - predicted)
     reached = min(COVERAGE, model.errors.highest_coverage)
     return picture(
         axes, f"The band is the {reached:.0%} prediction interval that the map gets.", "residuals"
@@ -168,6 +181,7 @@ def predictors_section(training: Training, label: Label) -> Html:
     ]
     return page.section(
         "Predictors",
+        _influences(used.head(_MOST_BARS), label),
         page.table(used, {"Chosen in": ".0%"}),
         page.note(
             f"Influence is the typical change in predicted {label} when the predictor is "
@@ -179,6 +193,13 @@ def predictors_section(training: Training, label: Label) -> Html:
         else Html(),
         selection_figures(training.fit.selector, training.table.names),
     )
+
+
+def _influences(used: pd.DataFrame, label: Label) -> Html:
+    axes = new_axes(4.8, 0.9 + 0.19 * len(used), label.of("Influence"))
+    axes.barh(range(len(used)), used["Influence"], color=BLUE)
+    label_rows(axes, list(used["Predictor"]))
+    return picture(axes, "The most influential predictors of the model.", "influence")
 
 
 def settings_section(training: Training) -> Html:

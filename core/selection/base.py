@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +27,8 @@ class Curve:
     x: Sequence[float] | Floats | Integers
     y: Sequence[float] | Floats
     chosen_x: float | None = None
+    mean: Floats | None = None  # where `y` is the best of a population
+    table: Mapping[str, Sequence[object]] | None = None  # columns that say more than x and y
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +47,8 @@ class Selector(SelectorMixin, PlotEstimator):
 
     After `fit`, `selected_` holds the chosen columns in rising order; there may be none. A
     selector may also leave `importances_` (one a column), `curves_` and `shadows_` for the
-    report, and a penalised one leaves `equation_`, its own fit on the selected columns.
+    report, and a penalised one leaves `equation_`, its own fit on the selected columns. One that
+    keeps the best of several runs leaves each in `runs_`.
     """
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Selector:
@@ -53,6 +56,7 @@ class Selector(SelectorMixin, PlotEstimator):
         self.importances_: Floats | None = None
         self.curves_: list[Curve] = []
         self.shadows_: Shadows | None = None
+        self.runs_: list[Selector] = []
         self.equation_: LinearFit | None = None
         chosen = self._select(*self._begin_fit(X, y, groups))
         self.selected_ = np.sort(np.asarray(chosen, dtype=np.intp))

@@ -20,6 +20,12 @@ MAX_VIF = Setting(
 SCAD_A = Setting(
     "scad_a", "SCAD: a", "Where the penalty levels off, as a multiple of λ.", 3.7, 2.01, 100
 )
+SCAD_TUNE = Setting(
+    "scad_tune",
+    "SCAD: tune a",
+    "Chooses it from 2.1 to 5 by inner cross-validation, which takes 30 times as long.",
+    False,
+)
 GA_POPULATION = Setting(
     "ga_population", "Genetic search: population", "Subsets in each generation.", 50, 4, 2000
 )
@@ -53,6 +59,14 @@ GA_EXHAUSTIVE = Setting(
     "Genetic search: compare with an exhaustive search",
     "Also scores every subset of up to 20 predictors. Each predictor doubles the time.",
     False,
+)
+GA_RUNS = Setting(
+    "ga_runs",
+    "Genetic search with tuning: runs",
+    "The run with the lowest inner error is kept. A comparison also scores the mean run.",
+    1,
+    1,
+    20,
 )
 RFE_TUNE = Setting(
     "rfe_tune",
@@ -131,7 +145,7 @@ SELECTORS = {
         "selection.scad:Scad",
         "SCAD",
         "A penalty that leaves large coefficients unshrunk.",
-        (SCAD_A,),
+        (SCAD_A, SCAD_TUNE),
     ),
     "garrote": CatalogEntry(
         "selection.garrote:Garrote",
@@ -156,7 +170,7 @@ SELECTORS = {
         "selection.genetic_tuned:GeneticTuned",
         "Genetic search with tuning",
         "Evolves the predictors and the learner's settings together, by inner validation.",
-        _GENETIC,
+        (*_GENETIC, GA_RUNS),
         uses_learner=True,
         is_slow=True,
     ),

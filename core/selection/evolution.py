@@ -24,16 +24,18 @@ class Outcome:
     genes: Floats
     cost: float
     history: Floats  # the lowest cost in each generation
+    means: Floats  # and the mean cost
 
     def curve(self, criterion: str) -> Curve:
         generations = np.arange(len(self.history))
         return Curve(
             "Convergence of the genetic search",
             "Generation",
-            f"Lowest {criterion}",
+            criterion[0].upper() + criterion[1:],
             generations,
             self.history,
             int(self.history.argmin()),
+            self.means,
         )
 
 
@@ -58,7 +60,7 @@ class Evolution:
     def run(self, cost: Cost, rng: np.random.Generator) -> Outcome:
         seen: set[bytes] = set()
         included, genes = np.empty((0, self.predictors), bool), np.empty((0, self.genes))
-        costs, history = np.empty(0), []
+        costs, history, means = np.empty(0), [], []
         for generation in range(self.generations + 1):
             report_progress(generation / (self.generations + 1))
             born = self._breed(included, genes, rng) if generation else self._found(rng)
@@ -70,9 +72,10 @@ class Evolution:
                 included = np.vstack([included, new_included])[living]
                 genes = np.vstack([genes, new_genes])[living]
             history.append(costs[0])
+            means.append(costs.mean())
             if generation >= _PATIENCE and history[-1 - _PATIENCE] - costs[0] <= self.least_gain:
                 break
-        return Outcome(included[0], genes[0], float(costs[0]), np.array(history))
+        return Outcome(included[0], genes[0], float(costs[0]), np.array(history), np.array(means))
 
     def _found(self, rng: np.random.Generator) -> tuple[Booleans, Floats]:
         """Small subsets, which are quick to score and grow if that pays."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -53,8 +53,9 @@ class GeneticSearch(Selector):
         self.ga_exhaustive = ga_exhaustive
         self.random_state = random_state
 
+    @staticmethod
     @abstractmethod
-    def _score(self, squared_error: float, plots: int, parameters: int) -> float: ...
+    def _score(squared_error: float, plots: int, parameters: int) -> float: ...
 
     def _select(self, X: Floats, y: Floats, groups: Integers | None) -> Integers:
         self.gap_: float | None = None
@@ -74,22 +75,25 @@ class GeneticSearch(Selector):
 
     def _cost_on(self, data: Standardised, y: Floats) -> SubsetCost:
         """The criterion, as a function of some of the predictors."""
+        error = self._error_on(data, y)
+        return lambda columns: self._score(error(columns), data.plots, self._parameters(columns))
+
+    def _parameters(self, columns: Integers) -> int:
+        return len(columns) + (2 if isinstance(self.learner, LogisticRegressor) else 1)
+
+    def _error_on(self, data: Standardised, y: Floats) -> SubsetCost:
+        """The sum of squared errors."""
         total = data.plots * data.scales[-1] ** 2
         floor = PERFECT_FIT * total
         if isinstance(self.learner, LogisticRegressor):
             fitter = CurveFitter(data.values[:, :-1], y)
-
-            def logistic(columns: Integers) -> float:
-                error = fitter.fit(columns, tolerance=1e-7).squared_error
-                return self._score(max(error, floor), data.plots, len(columns) + 2)
-
-            return logistic
+            return lambda columns: max(fitter.fit(columns, tolerance=1e-7).squared_error, floor)
         gram = data.gram()
 
         def linear(columns: Integers) -> float:
             size, terms = len(columns), np.append(columns, -1)
             swept, _ = sweep_in(gram[terms[:, None], terms], np.arange(size), size, COLLINEAR)
-            return self._score(max(total * swept[-1, -1], floor), data.plots, size + 1)
+            return max(total * swept[-1, -1], floor)
 
         return linear
 
@@ -131,22 +135,29 @@ class GeneticSearch(Selector):
                 f"{MOST_FOR_EXHAUSTIVE} predictors."
             )
             return
-        cost = self._cost_on(data, y)
+        cost, error = self._cost_on(data, y), self._error_on(data, y)
 
-        def best_of_size(size: int) -> float:
-            best = np.inf
-            for subset in combinations(range(data.predictors), size):
-                check_cancelled()
-                best = min(best, cost(np.array(subset)))
-            return best
+        def checked(subset: Integers) -> float:
+            check_cancelled()
+            return error(subset)
+
+        def best_of_size(size: int) -> Integers:
+            return min(map(np.array, combinations(range(data.predictors), size)), key=checked)
 
         sizes = range(1, max(largest_subset(data.plots, data.predictors), len(chosen)) + 1)
-        best = [best_of_size(size) for size in sizes]
-        own = cost(np.sort(chosen))
+        subsets = list(map_tasks(best_of_size, sizes))
+        best, own = list(map(cost, subsets)), cost(np.sort(chosen))
         self.gap_ = own - min(best) if own > min(best) else 0.0
-        title = f"Exhaustive search: the genetic search is {self.gap_:.2f} above its optimum"
+        fits = [(error(each), data.plots, self._parameters(each)) for each in subsets]
+        table: dict[str, Sequence[object]] = {
+            "Predictors": sizes,
+            "Largest R²": [1 - fit[0] / data.plots / data.scales[-1] ** 2 for fit in fits],
+            "Smallest RMSE": [GeneticRmse._score(*fit) for fit in fits],
+            "Smallest AIC": [GeneticAic._score(*fit) for fit in fits],
+        }
+        y_label = f"Lowest {self.criterion}"
         self.curves_.append(
-            Curve(title, "Predictors", f"Lowest {self.criterion}", sizes, best, len(chosen))
+            Curve("Exhaustive search", "Predictors", y_label, sizes, best, len(chosen), table=table)
         )
         verdict = "missed" if self.gap_ > 1e-6 else "found"
         self.notes_.append(f"The genetic search {verdict} the best subset of an exhaustive search.")
@@ -162,7 +173,8 @@ class GeneticAic(GeneticSearch):
 
     criterion = "AIC"
 
-    def _score(self, squared_error: float, plots: int, parameters: int) -> float:
+    @staticmethod
+    def _score(squared_error: float, plots: int, parameters: int) -> float:
         return plots * (np.log(2 * np.pi * squared_error / plots) + 1) + 2 * (parameters + 1)
 
 
@@ -171,5 +183,6 @@ class GeneticRmse(GeneticSearch):
 
     criterion = "RMSE"
 
-    def _score(self, squared_error: float, plots: int, parameters: int) -> float:
+    @staticmethod
+    def _score(squared_error: float, plots: int, parameters: int) -> float:
         return np.sqrt(squared_error / max(plots - parameters, 1))

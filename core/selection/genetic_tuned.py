@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..execution.runtime import check_cancelled
 from ..learners.base import Learner
 from ..learners.fitted.scaling import Scaling
 from .base import Selector
-from .evolution import Evolution, largest_subset
+from .evolution import Evolution, Outcome, largest_subset
 from .search_spaces import SPACES, Space
 
 MOST_PLOTS = 1000
@@ -25,6 +26,7 @@ class GeneticTuned(Selector):
     """Minimises inner RMSE · exp(k / n) over k predictors and the settings of `learner`.
 
     After López-Serrano and others, who score by training error; here it is held-out error.
+    Of `ga_runs` searches, the one with the lowest inner error is kept.
     After `fit`, `settings_` holds the arguments that `configure` gives the learner.
 
     >>> X = np.random.default_rng(0).normal(size=(60, 8))
@@ -38,11 +40,13 @@ class GeneticTuned(Selector):
         ga_population: int = 50,
         ga_generations: int = 100,
         random_state: int = 0,
+        ga_runs: int = 1,
     ) -> None:
         self.learner = learner
         self.ga_population = ga_population
         self.ga_generations = ga_generations
         self.random_state = random_state
+        self.ga_runs = ga_runs
 
     def configure(self, learner: Learner) -> Learner:
         return learner.set_params(**self.settings_)
@@ -68,18 +72,26 @@ class GeneticTuned(Selector):
         def costs(included: Booleans, genes: Floats) -> Floats:
             return np.array(list(map(cost, map(np.flatnonzero, included), genes)))
 
-        best = Evolution(
+        search = Evolution(
             len(varying),
             largest_subset(len(y), len(varying)),
             self.ga_population,
             self.ga_generations,
             space.genes,
             _LEAST_GAIN * space.unit,
-        ).run(costs, random)
-        chosen = np.flatnonzero(best.included)
-        self.settings_ = space.settings(chosen, best.genes)
-        self.curves_.append(best.curve("penalised inner RMSE"))
+        )
+        outcomes = sorted(
+            (search.run(costs, random) for _ in range(self.ga_runs)), key=lambda o: o.cost
+        )
+        if self.ga_runs > 1:
+            self.runs_ = [copy(self)._adopt(outcome, space, varying) for outcome in outcomes]
+        self.curves_ = [outcomes[0].curve("penalised inner RMSE")]
+        return self._adopt(outcomes[0], space, varying).selected_
+
+    def _adopt(self, outcome: Outcome, space: Space, varying: Integers) -> GeneticTuned:
+        chosen = np.flatnonzero(outcome.included)
+        self.selected_, self.settings_ = varying[chosen], space.settings(chosen, outcome.genes)
         if "predictor_weights" in self.settings_:
-            self.importances_ = np.zeros(X.shape[1])
-            self.importances_[varying[chosen]] = self.settings_["predictor_weights"]
-        return varying[chosen]
+            self.importances_ = np.zeros(self.n_features_in_)
+            self.importances_[self.selected_] = self.settings_["predictor_weights"]
+        return self

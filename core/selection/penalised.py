@@ -28,7 +28,7 @@ class PenalisedSelector(Selector):
         self.penalty_ = float(tuning.penalties[tuning.best])
         self.equation_ = data.equation(coefficients)
         logs, rmse = np.log10(tuning.penalties), np.sqrt(tuning.errors) * data.scales[-1]
-        self.curves_ = [
+        self.curves_ += [
             Curve("Choice of the penalty", "log₁₀ λ", "Inner RMSE", logs, rmse, logs[tuning.best])
         ]
         return data.columns[coefficients != 0]

@@ -20,11 +20,12 @@ from ..learners.forest import ForestRegressor
 from ..learners.linear import LinearRegressor
 from ..learners.logistic import LogisticRegressor
 from ..learners.logistic_curve import CurveFitter
+from ..learners.model_trees import ModelTreesRegressor, out_of_bag_error
 from ..learners.ridge import RidgeRegressor, ridge_path
 from ..linear.tuning import InnerFolds
 
 _INNER_FOLDS = 5
-_TRIAL_TREES = 50
+_TRIAL_TREES, _TRIAL_MODEL_TREES = 50, 16
 _MOST_NEIGHBOURS = 20
 
 
@@ -163,6 +164,19 @@ class ForestSpace(Space):
         return forest.out_of_bag(self._data.take(columns)).mse
 
 
+class ModelTreesSpace(ForestSpace):
+    """The predictors tried at a split, scored out of bag."""
+
+    genes = 1
+
+    def settings(self, columns: Integers, genes: Floats) -> dict[str, Any]:
+        return {"mtry": _whole(genes[0], 1, len(columns))}
+
+    def error(self, columns: Integers, genes: Floats) -> float:
+        mtry = self.settings(columns, genes)["mtry"]
+        return out_of_bag_error(self._data.take(columns), _TRIAL_MODEL_TREES, mtry, self.seed)
+
+
 SPACES: dict[type, type[Space]] = {
     type(None): LinearSpace,
     LinearRegressor: LinearSpace,
@@ -172,6 +186,7 @@ SPACES: dict[type, type[Space]] = {
     svr.SupportVectorRegressor: SvrSpace,
     BlendRegressor: BlendSpace,
     ForestRegressor: ForestSpace,
+    ModelTreesRegressor: ModelTreesSpace,
 }
 
 

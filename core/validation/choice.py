@@ -52,7 +52,7 @@ def recommend(comparison: Comparison, tolerance: float = TOLERANCE) -> Recommend
         reason = (
             f"It is the simplest of the {len(results)} methods that comes within {tolerance:.0%} "
             f"of the lowest RMSE: {chosen.scores.rmse / best.scores.rmse - 1:.1%} above that of "
-            f"{best.name}."
+            f"{best.title}."
         )
     return Recommendation(chosen, reason)
 

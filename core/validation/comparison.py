@@ -17,7 +17,8 @@ from ..errors import Cancelled, FitError, InputError, StandwiseError
 from ..execution.runtime import Journal, check_cancelled, journalled, warn
 from ..execution.tasks import map_tasks
 from ..learners.fitted.linear import LinearFit
-from ..selection.base import Selector
+from ..selection.base import Curve, Selector
+from ..selection.catalog import SELECTORS
 from ..tables.plot_table import PlotTable
 from .catalog import MAX_METHODS
 from .method import Method
@@ -38,6 +39,19 @@ class Candidate:
         group = f" on {self.predictor_group}" if self.predictor_group else ""
         return self.method.name + group
 
+    @property
+    def title(self) -> str:
+        return self._with_group(self.method.title)
+
+    @property
+    def selection_title(self) -> str:
+        """The same for candidates that share a selection."""
+        selector, learner = self.method.selection_key
+        return self._with_group(self.method.title if learner else SELECTORS[selector].title)
+
+    def _with_group(self, title: str) -> str:
+        return f"{title} ({self.predictor_group})" if self.predictor_group else title
+
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
@@ -49,6 +63,9 @@ class HeldOut:
     selections: Booleans  # (splits, predictors of the table)
     coefficients: Floats  # the same shape, in the predictors' units; NaN unless linear
     notes: Counter[str] = field(default_factory=Counter)  # the splits that gave each note
+    importances: Floats | None = None  # the selector's mean over the splits, if it has any
+    curves: Sequence[Curve] = ()  # of the selector's search in the first split
+    runs: Sequence[HeldOut] = ()  # each of a search's runs, if it made several and kept the best
 
     @property
     def method(self) -> Method:
@@ -57,6 +74,10 @@ class HeldOut:
     @property
     def name(self) -> str:
         return self.candidate.name
+
+    @property
+    def title(self) -> str:
+        return self.candidate.title
 
     @cached_property
     def scores(self) -> Scores:
@@ -95,6 +116,9 @@ class _Outcome(NamedTuple):
     selected: Integers
     coefficients: Floats | float
     notes: list[str]
+    importances: Floats | None
+    curves: list[Curve]
+    runs: list[_Outcome]
 
 
 def cross_methods(
@@ -135,33 +159,31 @@ def compare(
         for group, columns in groups.items()
         for method in methods
     ]
+    return compare_candidates(table, candidates, plan)
+
+
+def compare_candidates(
+    table: PlotTable, candidates: Sequence[Candidate], plan: SplitPlan
+) -> Comparison:
     if not 1 <= len(candidates) <= MAX_METHODS:
         raise InputError(
             f"A comparison takes from 1 to {MAX_METHODS} methods, not {len(candidates)}. "
             "Change the selectors, learners or predictor groups."
         )
-    results = [_blank(candidate, table, plan) for candidate in candidates]
-    causes: dict[Candidate, str] = {}
-    run_split = partial(_run_split, table, plan, candidates)
-    for index, outcomes in enumerate(map_tasks(run_split, plan.splits, portable=True)):
-        split = plan.splits[index]
-        tested = plan.tested(split)
-        for result, outcome in zip(results, outcomes, strict=True):
-            if isinstance(outcome, str):
-                causes.setdefault(result.candidate, outcome)
-                continue
-            result.predictions[split.repeat, tested] = outcome.predicted
-            result.selections[index, outcome.selected] = True
-            result.coefficients[index, outcome.selected] = outcome.coefficients
-            result.notes.update(dict.fromkeys(outcome.notes, 1))
+    by_split = map_tasks(partial(_run_split, table, plan, candidates), plan.splits, portable=True)
+    results, causes = [], {}
+    for candidate, outcomes in zip(candidates, zip(*by_split, strict=True), strict=True):
+        if failed := [each for each in outcomes if isinstance(each, str)]:
+            causes[candidate] = failed[0]
+        else:
+            results.append(_gathered(candidate, table, plan, outcomes))
 
     messages = [f"{candidate.name} failed: {cause}" for candidate, cause in causes.items()]
     if len(causes) == len(candidates):
         raise FitError(" ".join(messages))
     for message in messages:
         warn(message)
-    succeeded = tuple(result for result in results if result.candidate not in causes)
-    return Comparison(table, plan, succeeded, tuple(causes.items()))
+    return Comparison(table, plan, tuple(results), tuple(causes.items()))
 
 
 def validate(table: PlotTable, method: Method, plan: SplitPlan) -> HeldOut:
@@ -169,10 +191,33 @@ def validate(table: PlotTable, method: Method, plan: SplitPlan) -> HeldOut:
     return compare(table, [method], plan).results[0]
 
 
-def _blank(candidate: Candidate, table: PlotTable, plan: SplitPlan) -> HeldOut:
-    shape = len(plan.splits), len(table.names)
+def _gathered(
+    candidate: Candidate, table: PlotTable, plan: SplitPlan, outcomes: Sequence[_Outcome]
+) -> HeldOut:
     predictions = np.full(plan.folds.shape, np.nan)
-    return HeldOut(candidate, table.y, predictions, np.zeros(shape, dtype=bool), np.zeros(shape))
+    coefficients = np.zeros((len(outcomes), len(table.names)))
+    selections, importances = np.zeros(coefficients.shape, bool), np.zeros(len(table.names))
+    for index, (split, outcome) in enumerate(zip(plan.splits, outcomes, strict=True)):
+        predictions[split.repeat, plan.tested(split)] = outcome.predicted
+        selections[index, outcome.selected] = True
+        coefficients[index, outcome.selected] = outcome.coefficients
+        if outcome.importances is not None:
+            importances[candidate.columns] += outcome.importances / len(outcomes)
+    runs = (
+        [outcome.runs[run] if outcome.runs else outcome for outcome in outcomes]
+        for run in range(max(len(outcome.runs) for outcome in outcomes))
+    )
+    return HeldOut(
+        candidate,
+        table.y,
+        predictions,
+        selections,
+        coefficients,
+        Counter(note for outcome in outcomes for note in dict.fromkeys(outcome.notes)),
+        importances if importances.any() else None,
+        outcomes[0].curves,
+        [_gathered(candidate, table, plan, run) for run in runs],
+    )
 
 
 def _run_split(
@@ -190,18 +235,29 @@ def _run_split(
         if group not in offered:
             columns = table.X.take(candidate.columns, axis=1)
             offered[group] = columns[~tested], columns[tested]
-        X, unseen = offered[group]
         key = group, method.selection_key, method.settings, method.seed
         selector = next((selector for other, selector in selectors if other == key), None)
         if selector is None:
-            selector = method.make_selector().fit(X, y, groups)
+            selector = method.make_selector().fit(offered[group][0], y, groups)
             selectors.append((key, selector))
-        model = method.fit(X, y, groups, selector)
+        return fit(candidate, selector)
+
+    def fit(candidate: Candidate, selector: Selector) -> _Outcome:
+        X, unseen = offered[candidate.predictor_group]
+        model = candidate.method.fit(X, y, groups, selector)
         predicted = model.predict(unseen)
         if not np.isfinite(predicted).all():
             raise FitError("Some of its predictions are not finite.")
         slopes = model.fitted.coefficients if isinstance(model.fitted, LinearFit) else np.nan
-        return _Outcome(predicted, candidate.columns[model.selected], slopes, model.notes)
+        return _Outcome(
+            predicted,
+            candidate.columns[model.selected],
+            slopes,
+            model.notes,
+            selector.importances_,
+            selector.curves_ if split == plan.splits[0] else [],
+            [fit(candidate, run) for run in selector.runs_],
+        )
 
     outcomes: list[_Outcome | str] = []
     for candidate in candidates:

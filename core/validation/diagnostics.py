@@ -13,6 +13,7 @@ from scipy.special import fdtrc, ndtr, stdtr, stdtrit
 
 from ..arrays import Floats
 from ..learners.fitted.linear import LinearFit
+from ..learners.fitted.logistic import LogisticFit
 from ..learners.linear import LinearRegressor
 from ..linear.collinearity import Collinearity, exact_combinations
 from ..linear.least_squares import fit_all
@@ -20,6 +21,7 @@ from ..linear.products import Standardised
 from ..linear.sweep import PERFECT_FIT
 from ..tables.plot_table import PlotTable
 from .method import FittedMethod
+from .metrics import ratio
 
 INTERCEPT = "(intercept)"
 STACK_LAYER = "predictors"
@@ -100,6 +102,27 @@ def diagnose(table: PlotTable, model: FittedMethod) -> Diagnostics | None:
         calculator_expression(fit, [f"{name}@1" for name in used.names], model.floor),
         calculator_expression(fit, bands, model.floor),
         tuple(notes),
+    )
+
+
+def logistic_coefficients(table: PlotTable, model: FittedMethod) -> pd.DataFrame | None:
+    """α, β₀ and each β, with standard errors from σ²(JᵀJ)⁻¹; None unless the model is logistic."""
+    if not isinstance(fit := model.fitted, LogisticFit):
+        return None
+    used = table.keep(model.selected.tolist())
+    predicted = fit.predict(used.X)
+    shares = predicted / fit.asymptote
+    terms = np.column_stack([np.ones(len(shares)), used.X])
+    jacobian = np.column_stack([shares, -(predicted * (1 - shares))[:, None] * terms])
+    norms = np.linalg.norm(jacobian, axis=0).clip(np.finfo(float).tiny)
+    inverse = np.linalg.pinv(jacobian / norms)
+    variance = ratio(np.sum((used.y - predicted) ** 2), len(shares) - jacobian.shape[1])
+    return pd.DataFrame(
+        {
+            "term": ["(asymptote)", INTERCEPT, *used.names],
+            "coefficient": [fit.asymptote, fit.exponent.intercept, *fit.exponent.coefficients],
+            "se": np.sqrt(variance) * np.linalg.norm(inverse, axis=1) / norms,
+        }
     )
 
 

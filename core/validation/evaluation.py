@@ -10,14 +10,15 @@ import pandas as pd
 
 from ..arrays import Array, Floats, Integers
 from ..execution.runtime import journalled
-from ..linear.collinearity import exact_combinations
+from ..linear.collinearity import Collinearity, exact_combinations
 from ..linear.products import Standardised
 from ..linear.screening import correlation_p
 from .choice import Recommendation, accuracy_of_choice, recommend
 from .comparison import Comparison, HeldOut
 from .efficiency import efficiency
-from .indicators import fold_scores, indicators, noise_variance, plot_errors
+from .indicators import adjusted_fold_r2, fold_scores, indicators, noise_variance, plot_errors
 from .metrics import Scores, ratio
+from .places import run_table
 from .ranking import rank_table
 from .significance import (
     UNDEFINED,
@@ -26,6 +27,7 @@ from .significance import (
     equal_variances,
     holm,
     lilliefors_p,
+    paired_errors,
     paired_t,
     shapiro_p,
 )
@@ -51,6 +53,7 @@ class Evaluation:
     frequencies: pd.DataFrame  # a row a predictor, the most chosen first; a column a method
     residuals: pd.DataFrame  # the recommended method's, against its usual predictors
     strata: pd.DataFrame | None  # for the recommended method
+    separate: Floats | None  # its predictions by a model for each class
     friedman: Outcome
     levene: Outcome
 
@@ -79,6 +82,8 @@ class Evaluation:
             "residual_correlations": self.residuals,
             "predictions": pd.DataFrame(predictions)[plan.folds.ravel() != NEVER_TESTED],
         }
+        if any(result.runs for result in self.results):
+            tables["runs"] = run_table(self.results)
         return tables if self.strata is None else {**tables, "strata": self.strata}
 
 
@@ -93,7 +98,8 @@ def evaluate(comparison: Comparison) -> Evaluation:
     by_fold = np.array([fold_scores(plan, result) for result in results])
     errors = _independent_errors(results, plan.groups)
     friedman = aligned_ranks(errors)
-    noise = noise_variance(table) if any(result.is_linear for result in results) else np.nan
+    linear = [result.method for result in results if result.is_linear]
+    noise = noise_variance(table, linear[0]) if linear else np.nan
 
     summary = pd.DataFrame(
         {
@@ -109,17 +115,27 @@ def evaluate(comparison: Comparison) -> Evaluation:
     )
     overlap = plan.test_sizes.mean() / (len(table.y) - plan.test_sizes.mean())
     r2 = by_fold[:, :, 0].T
+    adjusted = np.column_stack(
+        [adjusted_fold_r2(plan, *each) for each in zip(results, by_fold, strict=True)]
+    )
     tests = {
         "r2": paired_t(r2, overlap),
         "r2_plain": paired_t(r2),
         "error": paired_t(errors),
         "rank": (friedman.z, friedman.p),
+        "r2_adj": paired_t(adjusted, overlap),
+        "r2_adj_plain": paired_t(adjusted),
+        "mse": paired_errors(_independent_errors(results, plan.groups, power=2)),
     }
     pairs = _pair_table(names, tests)
     summary = summary.join(rank_table(summary, _beaten_by(names, pairs))).assign(
         method=names, predictor_group=[result.candidate.predictor_group for result in results]
     )
-    strata = None if table.classes is None else compare_strata(table, table.classes, plan, chosen)
+    strata, separate = (
+        (None, None)
+        if table.classes is None
+        else compare_strata(table, table.classes, plan, chosen)
+    )
     several = len(results) > 1
     judged = several and len(plan.splits) > 1
     return Evaluation(
@@ -133,14 +149,17 @@ def evaluate(comparison: Comparison) -> Evaluation:
         _frequency_table(table.names, results),
         _residual_table(comparison, chosen),
         strata,
+        separate,
         friedman.overall if several else UNDEFINED,
         equal_variances(errors),
     )
 
 
-def _independent_errors(results: Sequence[HeldOut], groups: Integers | None) -> Floats:
-    """Absolute errors, a column a method. Plots that are held out together count once."""
-    errors = pd.DataFrame(np.column_stack([plot_errors(result) for result in results]))
+def _independent_errors(
+    results: Sequence[HeldOut], groups: Integers | None, power: int = 1
+) -> Floats:
+    """`plot_errors`, a column a method. Plots that are held out together count once."""
+    errors = pd.DataFrame(np.column_stack([plot_errors(result, power) for result in results]))
     return (errors if groups is None else errors.groupby(groups).mean()).dropna().to_numpy()
 
 
@@ -155,10 +174,10 @@ def _pair_table(names: Array, tests: dict[str, tuple[Floats, Floats]]) -> pd.Dat
 
 
 def _beaten_by(names: Array, pairs: pd.DataFrame) -> Floats:
-    if pairs["r2_p_holm"].isna().all():
+    if pairs["mse_p_holm"].isna().all():
         return np.full(len(names), np.nan)
-    sure = pairs[pairs["r2_p_holm"] < SIGNIFICANCE]
-    losers = np.where(sure["r2_statistic"] > 0, sure["other"], sure["method"])
+    sure = pairs[pairs["mse_p_holm"] < SIGNIFICANCE]
+    losers = np.where(sure["mse_statistic"] < 0, sure["other"], sure["method"])
     return np.array([np.count_nonzero(losers == name) for name in names.tolist()], dtype=float)
 
 
@@ -186,7 +205,7 @@ def _frequency_table(predictors: Sequence[str], results: Sequence[HeldOut]) -> p
 
 
 def _residual_table(comparison: Comparison, result: HeldOut) -> pd.DataFrame:
-    """Pearson's r of the first repeat's residuals with the method's usual predictors."""
+    """Pearson's r of the first repeat's residuals with the usual predictors, and their VIFs."""
     table = comparison.table
     tested = ~np.isnan(result.predictions[0])
     columns = np.flatnonzero(result.frequencies >= USUALLY)
@@ -196,4 +215,5 @@ def _residual_table(comparison: Comparison, result: HeldOut) -> pd.DataFrame:
     r = np.clip(unit[:, -1] @ unit[:, :-1], -1, 1)
     p = correlation_p(r, len(values))
     rows = pd.DataFrame({"predictor": np.array(table.names)[columns], "r": r, "p": p})
-    return rows.assign(p_holm=holm(p)).sort_values("p", kind="stable")
+    vifs = Collinearity.of(Standardised.of(table.X[:, columns], table.y)).vifs if len(r) else r
+    return rows.assign(p_holm=holm(p), vif=vifs).sort_values("p", kind="stable")

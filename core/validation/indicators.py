@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..arrays import Floats
 from ..tables.plot_table import PlotTable
 from .comparison import HeldOut
+from .method import Method
 from .metrics import Scores, known_mean, ratio, score_parts, score_rows
 from .significance import one_to_one
 from .splits import SplitPlan
-from .stability import nogueira_index, stability_ratio
+from .stability import nogueira_index, stability_ratio, stability_variances
 
 # With fewer, the noise variance is too uncertain to take from the prediction error.
 _FEWEST_RESIDUAL_DEGREES = 10
@@ -84,20 +87,31 @@ def error_indicators(
     }
 
 
-def noise_variance(table: PlotTable) -> float:
-    """σ²: the residual variance of least squares on every predictor and every plot."""
-    plots, predictors = table.X.shape
+def noise_variance(table: PlotTable, method: Method) -> float:
+    """σ²: the residual variance of least squares on every plot.
+
+    The predictors are those that pass the method's screening, if it has one, or else all.
+    """
+    X = table.X[:, replace(method, selector="all").make_selector().fit(table.X, table.y).selected_]
+    plots, predictors = X.shape
     if plots - predictors - 1 < _FEWEST_RESIDUAL_DEGREES:
         return np.nan
-    X = (table.X - table.X.mean(axis=0)) / table.X.std(axis=0)
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
     y = table.y - table.y.mean()
     coefficients, _, rank, _ = np.linalg.lstsq(X, y, rcond=1e-10)
     return float(np.sum((y - X @ coefficients) ** 2) / (plots - rank - 1))
 
 
-def plot_errors(result: HeldOut) -> Floats:
-    """Each plot's absolute error, averaged over the repeats that tested it."""
-    return known_mean(np.abs(result.predictions - result.observed))
+def adjusted_fold_r2(plan: SplitPlan, result: HeldOut, by_fold: Floats) -> Floats:
+    """Each split's R², adjusted for its own number of predictors; NaN unless linear."""
+    training = len(result.observed) - plan.test_sizes
+    factors = ratio(training - 1, training - np.maximum(result.selections.sum(axis=1), 1))
+    return 1 - (1 - by_fold[:, 0]) * (factors if result.is_linear else np.nan)
+
+
+def plot_errors(result: HeldOut, power: int = 1) -> Floats:
+    """Each plot's absolute or squared error, averaged over the repeats that tested it."""
+    return known_mean(np.abs(result.predictions - result.observed) ** power)
 
 
 def _selection_indicators(table: PlotTable, result: HeldOut) -> dict[str, float]:
@@ -105,7 +119,10 @@ def _selection_indicators(table: PlotTable, result: HeldOut) -> dict[str, float]
     selections = result.selections[:, columns]
     sizes = selections.sum(axis=1)
     standardised = (result.coefficients * table.X.std(axis=0))[:, columns]
+    of_beta = stability_variances(standardised) if result.is_linear else (np.nan, np.nan)
+    variances = ("beta_between", "beta_within", "alpha_between", "alpha_within")
     return {
+        **dict(zip(variances, of_beta + stability_variances(selections), strict=True)),
         "f_beta": stability_ratio(standardised) if result.is_linear else np.nan,
         "f_alpha": stability_ratio(selections),
         "nogueira": nogueira_index(selections),

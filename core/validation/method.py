@@ -67,6 +67,17 @@ class Method:
         return f"{self.selector} + {self.learner}"
 
     @property
+    def title(self) -> str:
+        """
+        >>> Method("bic", "linear").title, Method("all", "forest").title
+        ('Best subset by BIC + linear regression', 'Random forest')
+        """
+        learner = LEARNERS[self.learner].title
+        if self.selector == "all":
+            return learner
+        return f"{SELECTORS[self.selector].title} + {learner[0].lower()}{learner[1:]}"
+
+    @property
     def selection_key(self) -> tuple[str, str]:
         """Equal for methods of one comparison that can share a selection."""
         return self.selector, self.learner if SELECTORS[self.selector].uses_learner else ""

@@ -24,7 +24,7 @@ def mean_rank(indicators: Floats) -> Floats:
 
 
 def rank_table(summary: pd.DataFrame, beaten_by: Floats) -> pd.DataFrame:
-    """The ranks of the methods in `summary`; `beaten_by` counts those with a surely higher R²."""
+    """The ranks of the methods in `summary`; `beaten_by` counts those with a surely lower RMSE."""
     # Adjusted indicators exist for linear models only, and unlike things are not ranked together.
     suffix = "_adj" if summary["fold_rmse_adj"].notna().all() else ""
     accuracy = summary[[name + suffix for name in _ACCURACY]].to_numpy() * [-1, 1, 1, 1, 1, 1]

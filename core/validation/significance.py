@@ -12,6 +12,9 @@ from .metrics import ratio
 
 _MOST_FOR_SHAPIRO = 5_000
 _FEWEST_FOR_NORMALITY = 5
+# Plots train each other's models, so a mean of held-out errors varies about this much more than
+# one of independent errors. Chosen by simulation: see benchmarks/checks/verdict.py.
+SHARED_TRAINING = 1.25
 
 
 class Outcome(NamedTuple):
@@ -44,13 +47,18 @@ def paired_t(values: Floats, overlap: float = 0.0) -> tuple[Floats, Floats]:
     rows, columns = values.shape
     t = np.full((columns, columns), np.nan)
     # Methods that fit the same model by different routes differ by rounding error alone.
-    rounding = 1e-9 * np.abs(values).mean()
+    rounding = 1e-9 * np.abs(np.nan_to_num(values)).mean()
     for column in range(columns if rows > 1 else 0):
         differences = values[:, [column]] - values
         spread = differences.std(axis=0, ddof=1)
         spread[spread < rounding] = 0
         t[column] = ratio(differences.mean(axis=0), spread * np.sqrt(1 / rows + overlap))
     return t, 2 * special.stdtr(rows - 1, -np.abs(t))
+
+
+def paired_errors(squares: Floats) -> tuple[Floats, Floats]:
+    """The verdict on two methods: `paired_t` of the squared errors of independent units."""
+    return paired_t(squares, (SHARED_TRAINING - 1) / len(squares))
 
 
 class AlignedRanks(NamedTuple):
@@ -61,11 +69,13 @@ class AlignedRanks(NamedTuple):
 
 
 def aligned_ranks(values: Floats) -> AlignedRanks:
-    """Friedman's aligned-ranks test of n blocks (rows) and k methods, as in R's scmamp.
+    """Friedman's aligned-ranks test of n blocks (rows) and k methods.
 
     Each block's mean is taken off and all N = nk values are ranked together. With rank sums Rj of
     methods and Ri of blocks, T = (k−1)[ΣRj² − kn²(N+1)²/4] / [N(N+1)(2N+1)/6 − ΣRi²/k] is χ² on
-    k−1 degrees of freedom. Two methods differ by z = (difference of mean ranks)/√(k(N+1)/6).
+    k−1 degrees of freedom. Two methods differ by z = (difference of mean ranks)/√(ck(N+1)/6).
+    Alignment widens the variance by c = k/(k−1). The published z lacks that factor, and so rejects
+    10 to 15% of true nulls.
 
     >>> errors = np.array([[1.0, 2, 6], [2, 7, 9], [3, 4, 14], [5, 1, 12]])
     >>> round(aligned_ranks(errors).overall.p, 6)
@@ -81,7 +91,7 @@ def aligned_ranks(values: Floats) -> AlignedRanks:
     within = total * (total + 1) * (2 * total + 1) / 6 - (ranks.sum(axis=1) ** 2).sum() / k
     statistic = float(ratio((k - 1) * between, within))
     mean_ranks = ranks.mean(axis=0)
-    z = (mean_ranks[:, None] - mean_ranks) / np.sqrt(k * (total + 1) / 6)
+    z = (mean_ranks[:, None] - mean_ranks) / np.sqrt(k**2 * (total + 1) / 6 / max(k - 1, 1))
     overall = Outcome(statistic, float(special.chdtrc(k - 1, statistic)))
     return AlignedRanks(overall, mean_ranks, z, 2 * special.ndtr(-np.abs(z)))
 

@@ -16,13 +16,17 @@ def stability_ratio(values: Array) -> float:
     >>> round(stability_ratio(np.array([[1, 0], [1, 0], [1, 1]])), 6)
     4.0
     """
-    splits, predictors = values.shape
-    if min(splits, predictors) < 2:
-        return np.nan
-    between = splits * values.mean(axis=0).var(ddof=1)
-    within = values.var(axis=0, ddof=1).mean()
+    between, within = stability_variances(values)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return float(between / within)
+        return float(np.divide(between, within))
+
+
+def stability_variances(values: Array) -> tuple[float, float]:
+    """Between the predictors, and within each."""
+    if min(values.shape) < 2:
+        return np.nan, np.nan
+    between = len(values) * values.mean(axis=0).var(ddof=1)
+    return float(between), float(values.var(axis=0, ddof=1).mean())
 
 
 def nogueira_index(selections: Booleans) -> float:

@@ -10,6 +10,7 @@ from ..errors import FitError, InputError
 from ..execution.runtime import stage, warn
 from ..tables.plot_table import PlotTable
 from .comparison import HeldOut, validate
+from .descriptives import ALL
 from .method import Method
 from .metrics import score
 from .splits import MIN_TRAINING_PLOTS, SplitPlan
@@ -30,11 +31,11 @@ def _stratum_names(strata: Array) -> list[str]:
 
 def compare_strata(
     table: PlotTable, strata: Array, plan: SplitPlan, pooled: HeldOut
-) -> pd.DataFrame:
+) -> tuple[pd.DataFrame, Floats]:
     """A row a stratum, then one for all, with the `pooled_` and the `separate_` scores.
 
     Both use the same folds. A stratum too small for a model of its own is left blank, and counts
-    in the last row with its pooled predictions.
+    in the last row with its pooled predictions. Also returns the separate models' predictions.
     """
     names = _stratum_names(strata)
     offered = table.keep(pooled.candidate.columns.tolist())
@@ -42,11 +43,11 @@ def compare_strata(
     rows = []
     for index, name in enumerate(names):
         plots = strata == name
-        with stage(f"Validating stratum {name}", index / len(names), (index + 1) / len(names)):
+        with stage(f"Validating class {name}", index / len(names), (index + 1) / len(names)):
             own = _own_predictions(offered.take(plots), pooled.method, plan.take(plots), name)
         rows.append(_row(name, table.y[plots], pooled.predictions[:, plots], own))
         combined[:, plots] = np.where(np.isnan(own), combined[:, plots], own)
-    return pd.DataFrame([*rows, _row("(all)", table.y, pooled.predictions, combined)])
+    return pd.DataFrame([*rows, _row(ALL, table.y, pooled.predictions, combined)]), combined
 
 
 def _own_predictions(table: PlotTable, method: Method, plan: SplitPlan, name: str) -> Floats:
@@ -58,7 +59,7 @@ def _own_predictions(table: PlotTable, method: Method, plan: SplitPlan, name: st
             return validate(table, method, plan).predictions
         except FitError as error:
             cause = str(error)
-    warn(f"Stratum '{name}' gets no model of its own. {cause}")
+    warn(f"Class '{name}' gets no model of its own. {cause}")
     return np.full(plan.folds.shape, np.nan)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,8 @@ from ..raster.grid import Grid
 from ..raster.shapes import point_geometry, polygon_geometry
 from ..raster.writing import raster_writer
 from ..tables.features import Features
+from ..units import SQUARE_METRES_A_HECTARE
+from .example_sensors import simulate_radar, write_point_cloud
 
 RESPONSE = "agb_mg_ha"
 _CELL = 10.0
@@ -42,8 +45,9 @@ _SPECTRA = {
 @dataclass(frozen=True, eq=False)
 class Landscape:
     grid: Grid
-    rasters: dict[str, dict[str, Floats]]  # image, dem, mask and truth, each with named bands
+    rasters: dict[str, dict[str, Floats]]  # image, radar, dem, mask and truth, with named bands
     zones: Features
+    broadleaved: Booleans
 
     @property
     def biomass(self) -> Floats:
@@ -56,6 +60,9 @@ class Landscape:
             for window in self.grid.tiles():
                 check_cancelled()
                 write(window, [band[window.within(self.grid.window)] for band in bands.values()])
+
+    def write_point_cloud(self, path: PathLike, seed: int = 0) -> None:
+        write_point_cloud(path, self.grid, self.biomass, self.rasters["dem"]["elevation"], seed)
 
     def draw_plots(self, count: int, clustered: bool = False, seed: int = 0) -> Features:
         """A random sample of forest pixels, singly or in squares of four, 60 m apart.
@@ -75,6 +82,7 @@ class Landscape:
         if clustered:
             table["cluster"] = pd.factorize(np.nonzero(kept)[0])[0] + 1
         table[RESPONSE] = self.biomass[rows, columns].astype(float).round(1)
+        table["species"] = np.where(self.broadleaved[rows, columns], "broadleaf", "conifer")
         centres = self.grid.to_map(np.column_stack([columns, rows]) + 0.5).tolist()
         return Features(table, tuple(point_geometry(x, y) for x, y in centres), self.grid.crs)
 
@@ -117,6 +125,7 @@ def simulate_landscape(size: int = 400, seed: int = 0) -> Landscape:
     grid = Grid(epsg(32633), (500_000.0, _CELL, 0.0, 5_300_000.0, 0.0, -_CELL), size, size)
     rasters = {
         "image": image,
+        "radar": simulate_radar(biomass, rng),
         "dem": {"elevation": 650 + 70 * hills},
         "mask": {"forest": forest},
         "truth": {RESPONSE: np.where(forest, biomass, np.nan)},
@@ -124,7 +133,7 @@ def simulate_landscape(size: int = 400, seed: int = 0) -> Landscape:
     single = {
         k: {n: b.astype(np.float32) for n, b in bands.items()} for k, bands in rasters.items()
     }
-    return Landscape(grid, single, _zones(grid))
+    return Landscape(grid, single, _zones(grid, biomass, rng), broadleaf > 0.5)
 
 
 def _stands(size: int, rng: np.random.Generator, wobble: Floats) -> Array:
@@ -139,13 +148,35 @@ def _forest(use: Floats, hills: Floats) -> Booleans:
     return use > np.where(hills < -0.9, 0.55, 0.06)
 
 
-def _zones(grid: Grid) -> Features:
-    """Three districts, and a reserve too small to hold enough plots."""
-    outlines = {
+def _inside(ring: list[tuple[float, float]], x: Floats, y: Floats) -> Booleans:
+    """Whether a ray from each point crosses the ring an odd number of times."""
+    crossings = (
+        ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * (x1 - x0) / (y1 - y0))
+        for (x0, y0), (x1, y1) in pairwise([*ring, ring[0]])
+        if y0 != y1
+    )
+    return np.logical_xor.reduce(list(crossings))
+
+
+def _zones(grid: Grid, biomass: Floats, rng: np.random.Generator) -> Features:
+    """Three districts, and a reserve too small to hold enough plots.
+
+    Each has its tonnes by a forest register, which is out of date and so runs low.
+    """
+    outlines: dict[str, list[tuple[float, float]]] = {
         "North": [(0, 0), (1, 0), (1, 0.35), (0.5, 0.45), (0, 0.3)],
         "South-west": [(0, 0.3), (0.5, 0.45), (0.45, 1), (0, 1)],
         "South-east": [(0.5, 0.45), (1, 0.35), (1, 0.92), (0.9, 0.9), (0.9, 1), (0.45, 1)],
         "Reserve": [(0.9, 0.9), (1, 0.92), (1, 1), (0.9, 1)],
     }
     shapes = (polygon_geometry(grid.to_map(np.array(o) * grid.width)) for o in outlines.values())
-    return Features(pd.DataFrame({"name": list(outlines)}), tuple(shapes), grid.crs)
+    step = max(grid.width // 200, 1)
+    cells, sampled = (
+        (np.indices(biomass.shape)[::-1, ::step, ::step] + 0.5) / grid.width,
+        biomass[::step, ::step],
+    )
+    mean_tonnes = [(sampled * _inside(outline, *cells)).mean() for outline in outlines.values()]
+    tonnes = np.array(mean_tonnes) * biomass.size * _CELL**2 / SQUARE_METRES_A_HECTARE
+    register = (tonnes * rng.normal(0.85, 0.06, len(tonnes))).round()
+    table = pd.DataFrame({"name": list(outlines), "register_mg": register})
+    return Features(table, tuple(shapes), grid.crs)

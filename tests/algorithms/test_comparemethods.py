@@ -57,7 +57,9 @@ def test_the_planted_model_wins_and_every_table_is_written(compare, tmp_path):
     assert pd.read_csv(folder / "strata.csv")["stratum"].tolist() == ["oak", "pine", "(all)"]
     assert len(pd.read_csv(folder / "pairs.csv")) == 6
     text = report.read_text(encoding="utf-8")
-    assert text.index("Recommended: stepwise + linear") < text.index("Ranking")
+    assert text.index("Recommended: Stepwise regression + linear regression") < text.index(
+        "Ranking"
+    )
     assert "It usually chooses x0, x1." in text
 
 

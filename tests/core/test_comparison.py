@@ -133,7 +133,7 @@ def test_the_simplest_method_within_two_per_cent_is_recommended():
     comparison = invented(TABLE, DESIGN, *methods)
     recommendation = recommend(comparison)
     assert recommendation.chosen is comparison.results[2]
-    assert "1.9% above that of all + forest" in recommendation.reason
+    assert "1.9% above that of Random forest" in recommendation.reason
     assert recommend(comparison, tolerance=0).chosen is comparison.results[0]
 
 

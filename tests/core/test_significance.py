@@ -23,8 +23,14 @@ def test_aligned_ranks_of_a_worked_example():
     test = aligned_ranks(np.array([[1.0, 2, 6], [2, 7, 9], [3, 4, 14], [5, 1, 12]]))
     assert (4 * test.mean_ranks).tolist() == [16.5, 19.5, 42]
     assert test.overall == pytest.approx((5.491166, 0.064211), abs=1e-6)
-    assert test.z[1:, 0] == pytest.approx([0.294174, 2.500481], abs=1e-6)
-    assert holm(test.p[1:, 0]) == pytest.approx([0.768625, 0.024805], abs=1e-6)
+    published = np.array([0.294174, 2.500481])
+    assert test.z[1:, 0] == pytest.approx(published * np.sqrt(2 / 3), abs=1e-6)
+
+
+@pytest.mark.parametrize("methods", [2, 4])
+def test_aligned_ranks_reject_one_true_null_in_twenty(methods):
+    draws = np.abs(np.random.default_rng(0).normal(size=(1500, 50, methods)))
+    assert 0.03 < np.mean([aligned_ranks(errors).p[0, 1] < 0.05 for errors in draws]) < 0.065
 
 
 def test_the_plain_t_equals_scipy():

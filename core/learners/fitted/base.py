@@ -23,6 +23,7 @@ class Fitted(Part, ABC):
         "linear": "linear:LinearFit",
         "logistic": "logistic:LogisticFit",
         "forest": "forest:ForestFit",
+        "model_trees": "model_trees:ModelTreesFit",
         "svr": "svr:KernelFit",
         "knn": "knn:NeighboursFit",
         "blend": "blend:BlendFit",
