@@ -21,6 +21,8 @@ def add_overviews(dataset: gdal.Dataset) -> None:
     if (side := max(dataset.RasterXSize, dataset.RasterYSize)) > _DRAWN_AT_ONCE:
         steps = (_STEP * 2**level for level in count())
         dataset.BuildOverviews("NONE", list(takewhile(lambda step: side > step * BLOCK, steps)))
+    # The first count makes GDAL reload the file's directory, which its compressing threads read.
+    dataset.GetRasterBand(1).GetOverviewCount()
 
 
 class Summary:

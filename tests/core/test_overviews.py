@@ -39,3 +39,12 @@ def test_a_small_raster_has_exact_statistics(tmp_path):
     with running(compression="zstd"):
         other = written(tmp_path / "b.tif", values, (32, 32))
     assert other.GetMetadata("IMAGE_STRUCTURE")["COMPRESSION"] == "ZSTD"
+
+
+def test_the_compressing_threads_read_no_freed_memory(tmp_path, capfd):
+    grid, values = Grid("", (0, 1, 0, 0, 0, -1), 40, 40), np.ones((4, 40, 40), np.float32)
+    with running(threads=2):
+        for _ in range(60):
+            with raster_writer(tmp_path / "a.tif", grid, list("abcd")) as write:
+                write(grid.window, values)
+    assert "ExtraSamples" not in capfd.readouterr().err
