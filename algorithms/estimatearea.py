@@ -58,6 +58,13 @@ _WITHOUT_A_MAP = (
         **_ADVANCED,
     ),
     p.field(
+        "OBSERVED_SE",
+        "Population: column of the observed values' errors",
+        "Where a row of the plots is a whole zone's mean, from a survey of its own.",
+        "PLOTS",
+        **_ADVANCED,
+    ),
+    p.field(
         "POPULATION_AREA",
         "Population: column of hectares",
         "What each row stands for. For zone means, a column area_ha is found without it.",

@@ -19,7 +19,7 @@ from ..predictors.masks import Region
 from ..raster.source import Source
 from ..survey.design import SampleDesign
 from ..tables.features import Features
-from ..units import Unit
+from ..units import UNITS, Unit, guess_units
 from .area import Area
 from .evidence import Evidence, Response
 from .ground import Ground
@@ -123,8 +123,10 @@ def estimate_area(
     settings = settings or AreaSettings()
     if population is not None and (raster is not None or post_strata is not None):
         raise InputError("POPULATION stands in for MAP and POST_STRATA. Give one or the other.")
-    if population is None and (settings.predictors or model):
-        raise InputError("PREDICTORS and MODEL are for POPULATION. Give that, or clear them.")
+    if population is None and (settings.predictors or model or settings.observed_se):
+        raise InputError(
+            "PREDICTORS, MODEL and OBSERVED_SE are for POPULATION. Give that, or clear them."
+        )
     responses, bands = read_responses(plots.table, settings), open_maps(raster) if raster else []
     ground = None
     if any(each is not None for each in (raster, zones, mask, post_strata)):
@@ -158,11 +160,10 @@ def _estimates(
     for evidence, response, own in zip(found, responses, rows, strict=True):
         name, mean = evidence.response, own["mean"][own.recommended].iloc[0]
         # UNITS is about the first response, and so about its parts.
-        unit = (
-            each[0].unit
-            if response.is_part
-            else response_unit("auto" if each else settings.units, name, mean)
-        )
+        if not each:
+            unit = response_unit(settings.units, name, mean)
+        else:
+            unit = each[0].unit if response.is_part else UNITS[guess_units(name, mean)]
         table = finished_table(own, name, unit, settings)
         about = evidence.sample.design, evidence.counted, evidence.doubt
         additivity = why_zones_do_not_add_up(table)

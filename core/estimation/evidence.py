@@ -51,6 +51,8 @@ class Evidence:
     regressors: tuple[Floats, Floats] | None = None
     # Each plot's class, and the classes' hectares by zone.
     post_strata: tuple[Integers, Floats] | None = None
+    # Where the zones have estimates in place of plots: the arguments of `direct_rows`.
+    direct: tuple[Floats, Floats, Floats, Floats] | None = None
     plot_hectares: float = 0.0
     area: Area | None = None
     map_values: Floats | None = None  # at points that each stand for an equal part of the area

@@ -110,6 +110,16 @@ class Ground:
         )
         return self._sum(mapped, False)
 
+    def zones_of_plots(self, found: Summed) -> list[str] | None:
+        """The name of the zone that each plot lies in, or an empty one."""
+        if not self.footprints:
+            return None
+        names, zones = np.full(len(self._centres), "", object), found.area.zones
+        held = zones.holding(found.area.grid.to_pixels(self._centres))
+        for name, plots in zip(zones.names, held, strict=True):
+            names[plots] = name
+        return names.tolist()
+
     def post_strata(self, found: Summed, rows: Integers) -> tuple[Integers, Floats] | None:
         """The classes of these plots, and their hectares by zone. Nodata is one more class."""
         if self._classes is None:

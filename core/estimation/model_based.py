@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
@@ -14,6 +17,7 @@ from .evidence import Evidence
 # Chosen plots may all err one way. That error is given this share of the residual variance.
 _ERROR_OF_CHOICE = 0.5
 _SURE = 2.0  # standard errors
+_OUTLYING = 4.0  # standard deviations
 _LEAST_SPREAD, _MOST_SPREAD = 0.25, 4.0  # of the mean residual variance
 
 
@@ -30,7 +34,19 @@ def model_based_rows(evidence: Evidence, confidence: float) -> pd.DataFrame:
     sizes = np.array([len(evidence.members[zone]) for zone in zones])
     is_map = X.shape[1] == 1 and evidence.map_means is not None and not evidence.regressors
     shares = np.nan_to_num(evidence.plot_hectares / evidence.hectares[zones])
-    found = zone_means(y, X, sample.design.unit_numbers, members, zone_X[zones], shares, is_map)
+    fit = partial(
+        zone_means,
+        X=X,
+        units=sample.design.unit_numbers,
+        members=members,
+        zone_X=zone_X[zones],
+        plot_shares=shares,
+        is_prediction=is_map,
+    )
+    found = fit(y)
+    if is_map and (excess := _outlying(y - X[:, 0])).any():
+        # One huge tree says little of its stand. All zones share it, and the errors keep it.
+        found = replace(found, means=fit(y - excess).means + excess.mean())
 
     fitted = found.coefficients[0] + X @ found.coefficients[1:]
     unknown = found.plot_variance / (
@@ -65,6 +81,11 @@ def _regressors(evidence: Evidence) -> tuple[Floats, Floats]:
             with np.errstate(invalid="ignore"):
                 return indicators[classes], sizes @ indicators / sizes.sum(axis=1, keepdims=True)
     return np.empty((len(sample.observed), 0)), np.empty((len(evidence.members), 0))
+
+
+def _outlying(residuals: Floats) -> Floats:
+    centred, limit = residuals - residuals.mean(), _OUTLYING * residuals.std()
+    return centred - np.clip(centred, -limit, limit)
 
 
 def _unseen_errors(evidence: Evidence, found: ZoneMeans, zones: Integers) -> Floats:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Booleans, Floats
 from ..errors import InputError
@@ -115,7 +116,7 @@ def _of_placed_plots(
 def _of_unplaced_plots(
     found: Summed, mapped: MapFile | None, response: Response, settings: AreaSettings
 ) -> Evidence:
-    """Only a column can put them in zones, and only their own predictions stand for the map."""
+    """Only a column can put them in zones, and the map cannot be read at them."""
     table, zones, observed = response.table, found.area.zones.names, response.observed
     names = named_zones(table, settings) if zones else None
     if names is not None:
@@ -123,12 +124,7 @@ def _of_unplaced_plots(
         warn_of_lost_plots(outside & ~np.isnan(observed), "the name of no zone")
         observed = np.where(outside, np.nan, observed)
     if mapped is not None:
-        if not has_column(table, settings.predicted):
-            raise InputError(
-                "The plots have no coordinates, so the map cannot be read at them. Give X_FIELD, "
-                "Y_FIELD and PLOTS_CRS, or a PREDICTED column, such as that of 'Train model'."
-            )
-        own = numbers(table, carried(table, FITTED_COLUMN) or settings.predicted)
+        own = _stand_in_for_map(table, names, found, settings)
         warn_of_lost_plots(np.isnan(own) & ~np.isnan(observed), "no prediction")
         observed = np.where(np.isnan(own), np.nan, observed)
     design = read_design(table, observed, settings.stated)
@@ -147,12 +143,29 @@ def _of_unplaced_plots(
     require_like_the_plots(map_mean, predictions.unseen, "MAP")
     if names is None:
         doubt = doubt_without_places(design)
+    elif not has_column(table, settings.predicted):
+        doubt = doubt_of(design, str)  # zone means vary less than pixels, so none can be compared
     else:
         doubt = doubt_of(
             design, lambda: _unlike(plots, own[rows], predictions.unseen, mapped, sums)
         )
     evidence = _with_map(evidence, sums, predictions.unseen, map_mean)
     return replace(evidence, response=predictions.response, doubt=doubt)
+
+
+def _stand_in_for_map(
+    table: pd.DataFrame, names: list[str] | None, found: Summed, settings: AreaSettings
+) -> Floats:
+    """At plots without a place: their predictions, or else the map's mean over their zones."""
+    if has_column(table, settings.predicted):
+        return numbers(table, carried(table, FITTED_COLUMN) or settings.predicted)
+    if names is None:
+        raise InputError(
+            "The plots have no coordinates, so the map cannot be read at them. Give X_FIELD, "
+            "Y_FIELD and PLOTS_CRS; or their zones in PLOT_ZONE; or a PREDICTED column."
+        )
+    means = pd.Series(found.sums.amounts) / found.sums.mapped_hectares
+    return means[1:].set_axis(found.area.zones.names).reindex(names).to_numpy()
 
 
 def _bare(found: Summed, response: Response, counted: Booleans, design: SampleDesign) -> Evidence:

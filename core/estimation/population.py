@@ -131,10 +131,12 @@ def evidence_from_tables(
         model = next((each for each in model.responses if each.response == response.name), model)
     table, observed = response.table, response.observed
     names = named_zones(table, settings)
+    if names is None and ground and summed and summed.area.zones.names:
+        names = ground.zones_of_plots(summed)
     zones = population.zones if population else list(dict.fromkeys(names or ()))
     if zones and names is not None:
         outside = ~np.isin(names, zones)
-        warn_of_lost_plots(outside & ~np.isnan(observed), "the name of no zone of POPULATION")
+        warn_of_lost_plots(outside & ~np.isnan(observed), "no zone of POPULATION")
         observed = np.where(outside, np.nan, observed)
     source = _source_of_predictions(table, population, model, settings)
     X = np.column_stack([measurements(table, name) for name in source] or [0 * observed])
@@ -161,9 +163,31 @@ def evidence_from_tables(
         plot_hectares=math.pi * settings.radius**2 / SQUARE_METRES_A_HECTARE,
         area=summed.area if summed and summed.area.zones.names else None,
     )
-    if population is None or not source:
-        return evidence
-    return _with_predictions(evidence, X, population, model, settings)
+    if population and source:
+        evidence = _with_predictions(evidence, X, population, model, settings)
+    if population and settings.observed_se:
+        return _of_whole_zones(
+            evidence, measurements(table, settings.observed_se), population, settings
+        )
+    return evidence
+
+
+def _of_whole_zones(
+    evidence: Evidence, errors: Floats, population: Population, settings: AreaSettings
+) -> Evidence:
+    errors, members = errors[evidence.counted], evidence.members[1:]
+    is_one_each = sum(map(len, members)) == len(errors) and max(map(len, members)) == 1
+    if population.is_sample or not (evidence.regressors and is_one_each and (errors > 0).all()):
+        raise InputError(
+            "With OBSERVED_SE, PLOTS and POPULATION have one row for a zone, named in PLOT_ZONE, "
+            "and both have the PREDICTORS. Each error must be above 0."
+        )
+    if settings.by or settings.more_responses or settings.parts:
+        raise InputError("OBSERVED_SE is for one response, without BY. Clear one or the other.")
+    rows = [own[0] if len(own) else -1 for own in members]
+    direct, errors = (np.append(v, np.nan)[rows] for v in (evidence.sample.observed, errors))
+    shares = np.array([population.design.shares[own].sum() for own in population.members[1:]])
+    return replace(evidence, direct=(direct, errors, evidence.regressors[1][1:], shares))
 
 
 def _source_of_predictions(

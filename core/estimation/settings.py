@@ -45,6 +45,8 @@ class AreaSettings:
     population_area, population_weight
         The population's columns of the hectares that a row stands for (by default ``area_ha``, if
         it is there), and of weights that are no hectares.
+    observed_se
+        The plots' column of standard errors, where each row is a whole zone's estimate.
     more_responses, parts
         Further columns of field values; and those that add up to `observed`, as their estimates
         then do. Held-out predictions carry their own.
@@ -72,6 +74,7 @@ class AreaSettings:
     predictors: Sequence[str] = ()
     population_area: str = ""
     population_weight: str = ""
+    observed_se: str = ""
     more_responses: Sequence[str] = ()
     parts: Sequence[str] = ()
     thresholds: Sequence[float] = ()

@@ -14,6 +14,7 @@ from ..tables.shared_errors import shared_columns
 from ..units import UNITS, Unit, guess_units
 from .area import WHOLE_AREA
 from .design_based import design_based_rows, domain_rows
+from .direct import direct_rows
 from .evidence import Evidence, Response
 from .model_based import model_based_rows
 from .settings import AreaSettings
@@ -41,10 +42,13 @@ def response_unit(stated: str, response: str, mean: float) -> Unit:
 def estimate_rows(evidence: Evidence, response: Response, settings: AreaSettings) -> pd.DataFrame:
     """Every estimator's rows in the order of the zones, whose numbers are the column `place`."""
     confidence = settings.confidence / 100
-    parts = [
-        design_based_rows(evidence, confidence, settings.min_plots),
-        model_based_rows(evidence, confidence),
-    ]
+    if evidence.direct:
+        parts = [direct_rows(*evidence.direct, confidence)]
+    else:
+        parts = [
+            design_based_rows(evidence, confidence, settings.min_plots),
+            model_based_rows(evidence, confidence),
+        ]
     parts = [
         rows.assign(area_ha=evidence.hectares[rows.index], by="") for rows in parts if len(rows)
     ]

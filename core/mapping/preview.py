@@ -27,8 +27,8 @@ class Preview:
     in_degrees: bool
 
 
-def preview(raster: Source | PathLike, number: int = 1) -> Preview:
-    own, (band,) = read_bands(raster, [number], "nearest")
+def preview(raster: Source | PathLike) -> Preview:
+    own, (band,) = read_bands(raster, [1], "nearest")
     corners = own.outline(points=2)
     (left, bottom), (right, top) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
     step = max(right - left, top - bottom) / _LONGEST_SIDE

@@ -71,6 +71,8 @@ def _mean(row: pd.Series) -> str:
 def _beside_the_plots(estimates: AreaEstimates) -> str:
     table, best = estimates.responses[0].table, estimates.headline
     srs = table.iloc[0]
+    if srs.estimator != "srs":
+        return f"That is from the surveys of {srs.n} zones."
     if best.estimator == "srs":
         idle = ": the map adds nothing to it" if (table.estimator == "greg").any() else ""
         return f"That is the estimate of the {srs.n} plots alone{idle}."

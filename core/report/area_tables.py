@@ -25,6 +25,7 @@ _SHOWN_GAPS = 0.001  # of the area
 # The title, the colour, and how to read it.
 ESTIMATORS = {
     "srs": ("Plots alone", GREY, ""),
+    "direct": ("The zones' own surveys", GREY, ""),
     "poststratified": (
         "Post-stratified",
         GREEN,

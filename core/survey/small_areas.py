@@ -21,7 +21,7 @@ _CLUSTER_PARTS = {0.0: 0.6, 0.2: 0.15, 0.4: 0.1, 0.6: 0.06, 0.8: 0.05, 0.95: 0.0
 _ENOUGH_TO_PLUG_IN = 20
 _SPARE_PLOTS = 3
 # Averaging has already raised the variance, so Satterthwaite's whole allowance would count twice.
-_TAILS = 0.35
+_TAILS = 0.6
 
 
 @dataclass(frozen=True, eq=False)

@@ -68,7 +68,9 @@ def read_design(
     used = np.flatnonzero(measured & design.counted)
     units_from = "area" if frame else "hull"
     frame = frame or _hull(design.take(used))
-    if group := stated.group or carried(table, UNIT_COLUMN):
+    # Plots that have lost their places cannot be searched again.
+    found_earlier = carried(table, _HULL_UNIT_COLUMN) if places is None else ""
+    if group := stated.group or carried(table, UNIT_COLUMN) or found_earlier:
         units, units_from = codes(table, group), "user"
     else:
         units = len(table) + design.units

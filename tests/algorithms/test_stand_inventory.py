@@ -39,7 +39,7 @@ def test_one_run_maps_four_responses_and_the_steps_repeat_it(run, inventory, tmp
     files = {"OUTPUT": "map.tif", "INTERVAL": "interval.tif", "MODEL": "m.swm", "REPORT": "r.html"}
     files |= {name: f"{name}.gpkg" for name in ("ESTIMATES", "OUTPUT_ZONES", "PREDICTIONS")}
     out = {name: str(tmp_path / file) for name, file in files.items()}
-    run("mapbiomass", **given, PARTS=["pine", "birch"], **out)
+    run("mapbiomass", **given, PARTS=["pine", "birch"], LEARNER="linear", **out)
 
     maps, bounds = read_raster(out["OUTPUT"]), read_raster(out["INTERVAL"])
     assert list(maps) == RESPONSES
@@ -87,6 +87,7 @@ def test_bighorn_goes_from_its_tree_list_to_district_totals(run, shared_data, tm
     folder, plots, zones = shared_data / "bighorn", tmp_path / "p.gpkg", tmp_path / "z.gpkg"
     run(
         "plotbiomass",
+        EQUATION_ERROR=5,
         TREES=str(folder / "WYtree.csv"),
         PLOTS=str(folder / "plots.gpkg"),
         **{"PLOT_FIELD": "PLT_CN", "PLOT_ID": "CN", "DIAMETER": "DIA", "DIAMETER_UNIT": "in"},
@@ -104,6 +105,8 @@ def test_bighorn_goes_from_its_tree_list_to_district_totals(run, shared_data, tm
         OUTPUT_ZONES=str(zones),
         REPORT=str(tmp_path / "report.html"),
     )
+    rows = table(tmp_path / "estimates.gpkg")
+    np.testing.assert_allclose(rows.se_shared, 0.05 * rows["mean"], rtol=1e-3)
     districts = table(zones).sort_values("DISTRICTNA")
     assert districts.volume_m3_ha_plots.tolist() == [16, 19, 21]
     acres = districts.estimated_ha / 0.40468564

@@ -175,3 +175,35 @@ def test_shared_errors_enter_every_interval_and_the_report(tmp_path):
     write_area_report(tmp_path / "report.html", found)
     text = (tmp_path / "report.html").read_text()
     assert f"shared allometric error of {best.se_shared:.1f}" in text and "Sources of error" in text
+
+
+def test_the_milk_of_43_areas_is_as_in_the_r_package_sae(shared_data, tmp_path):
+    milk = pd.read_csv(shared_data / "sae_examples/milk.csv")
+    regions = pd.get_dummies(milk.MajorArea, "region", drop_first=True, dtype=int)
+    zones = Features(pd.concat([milk, regions], axis=1))
+    named = {"plot_zone": "SmallArea", "observed_se": "SD", "population_weight": "ni"}
+    settings = AreaSettings("yi", predictors=list(regions), **named)
+    found = estimate_area(None, zones, None, settings, population=zones)
+    rows, shares = found.table[found.table.recommended][1:], milk.ni / milk.ni.sum()
+    np.testing.assert_allclose([rows["mean"], rows.se**2], [milk.eblup, milk.mse], rtol=1e-4)
+    whole = shares @ milk.yi, np.linalg.norm(shares * milk.SD)
+    assert (found.headline["mean"], found.headline.se) == pytest.approx(whole)
+    write_area_report(tmp_path / "report.html", found)
+    fewer = estimate_area(None, zones.take(milk.index > 0), None, settings, population=zones)
+    assert eblup(fewer).se.iloc[0] > 1.1 * rows.se.iloc[0]
+
+
+def test_plots_that_only_name_their_stand_are_compared_with_its_mean_on_the_map(tmp_path):
+    forest = Stands()
+    rows = eblup(forest.estimate(tmp_path, Features(forest.plots().table[["observed", "stand"]])))
+    assert covered(rows, forest.means(forest.truth)).mean() > 0.9 and rows.se.max() < 30
+
+
+def test_a_huge_tree_does_not_carry_its_stand_away(tmp_path):
+    forest = Stands(shared=35)
+    plots = forest.plots()
+    alone = plots.table.drop_duplicates("stand", keep=False)
+    before = eblup(forest.estimate(tmp_path, plots))["mean"]
+    plots.table.loc[alone.index[0], "observed"] += 600
+    after = eblup(forest.estimate(tmp_path, plots))["mean"]
+    assert 0 < (after - before).max() < 270

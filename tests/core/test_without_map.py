@@ -1,5 +1,7 @@
 """Estimates from the plots alone, with post-strata, by class, and from tables."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -125,7 +127,8 @@ def test_a_table_of_zone_means_gives_what_the_map_gives(tmp_path):
     plots = forest.plots()
     means = forest.polygons().with_columns(pd.DataFrame({"predicted": forest.means(forest.mapped)}))
     settings = sw.AreaSettings(zone_field="stand", radius=(100 / np.pi) ** 0.5)
-    found = sw.estimate_area(None, plots, means, settings, population=means)
+    placed = replace(plots, table=plots.table.drop(columns="stand"))
+    found = sw.estimate_area(None, placed, means, settings, population=means)
     columns = ["mean", "se", "total"]
     expected = forest.estimate(tmp_path, plots).table[columns]
     pd.testing.assert_frame_equal(found.table[columns], expected, rtol=1e-3)
