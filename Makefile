@@ -7,7 +7,7 @@ ELSEWHERE ?= $(HOME)/.cache/standwise
 RUN := tools/in-env
 PLUGIN := __init__.py plugin.py algorithms core desktop
 
-.PHONY: test test-wine test-arm64 first-map lint demo bench zip docs chains translation
+.PHONY: test test-wine test-arm64 first-map pictures lint demo bench zip docs chains translation
 
 test: $(READY)
 	$(RUN) pytest -n 2 --dist loadfile
@@ -21,6 +21,12 @@ first-map: build/markdown $(ELSEWHERE)/clean
 	rm -f "$(ELSEWHERE)"/first-map/*.zip
 	PYTHONPATH=build/markdown python3 tools/package.py "$(ELSEWHERE)/first-map"
 	tools/first_map.sh "$(ELSEWHERE)/clean" "$(ELSEWHERE)/first-map"
+
+# Follows the tutorial in the desktop program, and takes its pictures.
+pictures: $(READY)
+	rm -rf "$(ELSEWHERE)/tutorial"
+	tools/tutorial.sh "$(ELSEWHERE)/tutorial"
+	cp $(patsubst %,"$(ELSEWHERE)/tutorial/%.png",toolbox mapbiomass map layout report modeler) docs/images
 
 $(ELSEWHERE)/clean:
 	"$(CONDA)" create --yes --quiet --prefix "$@" --channel conda-forge python=3.12 qgis=3.44 pip

@@ -24,7 +24,7 @@ class CanopyMetrics(Algorithm):
     def parameters(self) -> list[p.Parameter | p.Result]:
         return [
             p.raster("INPUT", "Canopy height raster", "Heights above the ground, in band 1.").but(
-                read=reading.amounts
+                read=reading.amounts, role="canopy"
             ),
             *heights.METRIC_SETTINGS,
             p.SCHEDULER,

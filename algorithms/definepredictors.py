@@ -66,7 +66,11 @@ class DefinePredictors(Algorithm):
     def parameters(self) -> list[p.Parameter]:
         return [
             p.raster(
-                "IMAGE", "Image", "Optical or radar. Its bands are predictors.", optional=True
+                "IMAGE",
+                "Image",
+                "Optical or radar. Its bands are predictors.",
+                optional=True,
+                role="image",
             ),
             p.choice(
                 "SENSOR",

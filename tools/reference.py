@@ -85,8 +85,7 @@ def row(parameter: Parameter, definition: Any) -> list[str]:
     meaning = f"*{plain(parameter.label)}.* {plain(parameter.help)}"
     if parameter.meanings or parameter.words:
         for key in definition.options():
-            texts = parameter.word(key), (parameter.meanings or {}).get(key)
-            meaning += f"<br>`{key}`: {plain(' – '.join(filter(None, texts)))}"
+            meaning += f"<br>`{key}` {plain(parameter.explained(key))}"
     elif definition.type() == "enum":
         meaning += f"<br>{', '.join(f'`{option}`' for option in definition.options())}"
     return [

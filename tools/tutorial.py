@@ -23,7 +23,8 @@ from qgis.core import (
     QgsSettings,
 )
 from qgis.gui import QgsProcessingToolboxTreeView
-from qgis.PyQt.QtCore import Qt, QTimer
+from qgis.PyQt.QtCore import Qt, QTimer, QUrl
+from qgis.PyQt.QtWebKitWidgets import QWebView
 from qgis.PyQt.QtWidgets import QAction, QApplication, QDockWidget, QToolBar
 from qgis.utils import iface
 
@@ -62,9 +63,20 @@ def run(algorithm: str, picture: str = "", **values: Any) -> Steps:
 
 def photograph_map(name: str) -> Steps:
     iface.messageBar().clearWidgets()
+    iface.mainWindow().findChild(QDockWidget, "ResultsDock").hide()
     iface.zoomFull()
     yield from wait(lambda: not iface.mapCanvas().isDrawing())
     iface.mainWindow().grab().save(name)
+
+
+def photograph_report(file: Path) -> Steps:
+    page = QWebView()
+    page.resize(1000, 640)
+    page.load(QUrl.fromLocalFile(str(file.absolute())))
+    page.show()
+    yield from wait(lambda: page.title())
+    page.grab().save("report.png")
+    page.close()
 
 
 def tutorial() -> Steps:
@@ -79,14 +91,13 @@ def tutorial() -> Steps:
     mask = {"MASK": layer("Simulated forest mask")}
     zones = {"ZONES": layer("Simulated zones"), "ZONE_FIELD": "name"}
     yield from run("mapbiomass", "mapbiomass.png", **scene, **mask, **zones, RESULTS="first_map")
-    iface.layerTreeView().collapseAllNodes()
     group = QgsProject.instance().layerTreeRoot().children()[0]
     shown = next(n for n in group.findLayers() if n.layer().source().endswith("map.tif"))
-    group.setExpanded(True)
-    shown.setExpanded(True)
     yield from photograph_map("map.png")
     page = QgsLayoutExporter(add_layout(QgsProject.instance(), shown.layer()))
     page.renderPageToImage(0, dpi=80).save("layout.png")
+
+    yield from photograph_report(Path("first_map/report.html"))
 
     textures = {"COMPONENTS": 3, "TEXTURE_OF": "PC1,NDVI"}
     yield from run("definepredictors", **scene, **textures, OUTPUT="predictors.json")

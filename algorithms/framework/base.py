@@ -108,7 +108,7 @@ class Algorithm(QgsProcessingAlgorithm):
         for each in self.declared():
             if isinstance(each, Parameter) and each.meanings and not each.advanced:
                 lines.append(f"{tr(each.label)}:")
-                lines += [f"• {each.word(key)}: {tr(text)}" for key, text in each.meanings.items()]
+                lines += [f"• {each.explained(key)}" for key in each.meanings]
         return html.escape(with_labels("\n".join(lines), self._labels(), False), quote=False)
 
     def helpUrl(self) -> str:

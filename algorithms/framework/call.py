@@ -176,7 +176,7 @@ class Call:
                     self.protect(path.with_suffix(suffix))
                 self.protect(path)
 
-    def show(self, name: str, /, **look: str) -> None:
+    def show(self, name: str, /, **look: Any) -> None:
         """Set how an output's layer will look: any fields of `Look`."""
         self.looks[name] = replace(self.looks.get(name, Look()), **look)
 

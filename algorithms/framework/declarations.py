@@ -74,8 +74,13 @@ class Parameter:
         meanings = self.meanings if self.meanings and self.advanced else {}
         return [
             tr(self.help),
-            *(f"{self.word(key)}: {tr(text).rstrip('.')}." for key, text in meanings.items()),
+            *(f"{self.explained(key).rstrip('.')}." for key in meanings),
         ]
+
+    def explained(self, key: str) -> str:
+        """A choice's words and its meaning, which may itself begin with them."""
+        word, meaning = self.word(key), tr((self.meanings or {}).get(key, ""))
+        return meaning if meaning.startswith(word) else f"{word}: {meaning}".removesuffix(": ")
 
     def but(self, **changes: Any) -> Parameter:
         """A shared parameter, with another label, help or flag."""

@@ -6,12 +6,21 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from qgis.core import Qgis, QgsPrintLayout, QgsProject, QgsReadWriteContext
+from qgis.core import (
+    Qgis,
+    QgsColorRampLegendNode,
+    QgsMapLayerLegendUtils,
+    QgsPrintLayout,
+    QgsProject,
+    QgsReadWriteContext,
+)
+from qgis.PyQt.QtCore import QSizeF
 from qgis.PyQt.QtXml import QDomDocument
 
 from .loading import is_overlay
 
 _TEMPLATE = Path(__file__).parents[2] / "layouts" / "map.qpt"
+_RAMP_MILLIMETRES = QSizeF(7, 45)
 _METRES_WORTH_KILOMETRES = 8000  # across the map
 
 
@@ -34,5 +43,19 @@ def add_layout(project: QgsProject, raster: Any) -> QgsPrintLayout:
         layout.itemById("scale").setUnits(Qgis.DistanceUnit.Meters)
         layout.itemById("scale").setUnitLabel("m")
     layout.itemById("scale").refresh()
+    _fill_legend(layout.itemById("legend"), view.layers())
     project.layoutManager().addLayout(layout)
     return layout
+
+
+def _fill_legend(legend: Any, layers: list[Any]) -> None:
+    """The last layer is the raster. Its ramp stands under its name, without the band's."""
+    legend.setAutoUpdateModel(False)
+    root = legend.model().rootGroup()
+    root.removeAllChildren()
+    *_, node = [root.addLayer(layer) for layer in layers]
+    entries = legend.model().layerOriginalLegendNodes(node)
+    if entries and isinstance(entries[-1], QgsColorRampLegendNode):
+        QgsMapLayerLegendUtils.setLegendNodeSymbolSize(node, len(entries) - 1, _RAMP_MILLIMETRES)
+        QgsMapLayerLegendUtils.setLegendNodeOrder(node, [len(entries) - 1])
+        legend.model().refreshLayerLegend(node)

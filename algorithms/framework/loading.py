@@ -21,6 +21,7 @@ class Look:
     style: str = ""  # a key of `STYLES`
     name: str = ""  # in place of the output's label
     unit: str = ""  # for the legend
+    is_ticked: bool = True
 
     def dress(self, layer: Any) -> None:
         if self.style not in _DATA or not layer.isSpatial():
@@ -63,6 +64,7 @@ class _Dresser(QgsProcessingLayerPostProcessorInterface):
         node = (context.project() or QgsProject.instance()).layerTreeRoot().findLayer(layer)
         if node and node.parent().name() == GROUP:
             node.setCustomProperty(_ON_TOP, "yes" * is_overlay(layer))
+            node.setItemVisibilityChecked(self._look.is_ticked)
             node.setExpanded(self._look.style == "biomass")
             _raise_overlays(node.parent())
 

@@ -16,7 +16,6 @@ _HANDED_ON = (
 )
 _FEWEST_POLYGON_PLOTS = 10
 _LARGEST_PLOT_SHARE = 0.25  # of the layer's extent that plots cover; stands cover more
-_ELEVATION = re.compile(r"(?<![a-z])(dem|dtm|dgm|mnt|mde|srtm|elev|altitud|terrain)", re.IGNORECASE)
 
 _recent: dict[str, Any] = {}
 
@@ -92,8 +91,15 @@ def _is_image(layer: Any) -> bool:
     return _bands(layer) > 1 and not layer.customProperty(RESULT_PROPERTY)
 
 
-def _is_elevation(layer: Any) -> bool:
-    return _bands(layer) == 1 and bool(_ELEVATION.search(layer.name()))
+def _is_band_named(words: str) -> Callable[[Any], bool]:
+    named = re.compile(f"(?<![a-z])({words})", re.IGNORECASE)
+    return lambda layer: _bands(layer) == 1 and bool(named.search(layer.name()))
+
+
+def _are_stems(layer: Any) -> bool:
+    return _are_points(layer) and bool(
+        re.search("dbh|diam", " ".join(layer.fields().names()).lower())
+    )
 
 
 def _is_map(layer: Any) -> bool:
@@ -105,10 +111,11 @@ RESULT_PROPERTY = "standwise/result"
 # For each role, the kinds of layer that can play it, the likeliest first.
 _FITS: dict[str, tuple[Callable[[Any], bool], ...]] = {
     "plots": (_are_points, _are_outlines, _is_table),
-    "trees": (_is_table, _are_points),
+    "trees": (_are_stems, _is_table),
     "table": (_has("sw_names"), _is_table, _are_points),
     "predictions": (_has("observed", "predicted"), _are_points, _are_outlines),
     "image": (_is_image,),
-    "elevation": (_is_elevation,),
+    "elevation": (_is_band_named("dem|dtm|dgm|mnt|mde|srtm|elev|altitud|terrain"),),
+    "canopy": (_is_band_named("chm|ndsm|ndom|canopy|height"),),
     "map": (_is_map,),
 }

@@ -26,10 +26,11 @@ _COMMON = {
     "ft3": "Cubic feet",
 }
 # A name that stands alone, and not in quotes, a path, an example or a list of the user's columns;
-# and the word that it is set to.
+# and the word that it is set to, unless that begins a list.
 _NAME = re.compile(
     r"(?:Choose from|It has|These were given): .*?(?:\. |$)"
-    r"|(?<![\w'./\\=-])(?P<name>[A-Z][A-Z\d_]+)(?![\w'=/\\-]|\.\w)(?: to (?P<key>[a-z]\w*))?"
+    r"|(?<![\w'./\\=-])(?P<name>[A-Z][A-Z\d_]+)(?![\w'=/\\-]|\.\w)"
+    r"(?: to (?P<key>[a-z]\w*)\b(?!(?:, \w+)? or ))?"
 )
 
 

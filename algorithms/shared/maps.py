@@ -69,14 +69,14 @@ def name_layers(call: Call, model: Model) -> None:
     learner = LEARNERS.get(model.provenance.method.rpartition(" ")[2])
     kinds = {
         MAP.name: learner.title.lower() if learner else "",
-        INTERVAL.name: f"width of the {call['COVERAGE']:g}% interval",
-        "PREDICTIONS": "plots with held-out predictions",
+        INTERVAL.name: f"{call['COVERAGE']:g}% interval's width",
         "ESTIMATES": "area estimates",
         "OUTPUT_ZONES": "mean of each zone",
     }
     for name, kind in kinds.items():
         call.show(name, name=label.axis(kind), unit=label.unit)
-    call.show("PREDICTIONS", style="plots")
+    call.show("PREDICTIONS", name="Plots with predictions", style="plots")
+    call.show("OUTPUT_ZONES", is_ticked=False)  # It would fill the map's holes with green.
 
 
 def forest_mask(call: Call, name: str = "MASK") -> Region | None:

@@ -3,7 +3,7 @@
 from ..units import CUBIC_METRES_PER, MEGAGRAMS_PER, SQUARE_METRES_A_HECTARE
 
 EQUATIONS = {
-    "chave2014": "Pantropical biomass from diameter, height and wood density (Chave et al. 2014)",
+    "chave2014": "Biomass from diameter, height and wood density",
     "power": "a·Dᵇ·Hᶜ, with D in cm, H in m, and a, b and c for each species or for all trees",
     "formula": "Your own formula",
     "value": "Each tree's biomass or volume, as the tree list gives it",

@@ -106,7 +106,7 @@ def read_choice(rows: pd.DataFrame, table: PlotTable, method: Method) -> tuple[F
     if known.mean() < 0.5 or not np.allclose(
         numbers(rows, "observed")[known], table.y[plots[known]]
     ):
-        raise InputError("COMPARISON is of other plots, or of another response. Compare these.")
+        raise InputError("COMPARISON is of other plots, or of another response. Clear it.")
     predictions = np.full((repeats.max() + 1, len(table.y)), np.nan)
     predictions[repeats[known], plots[known]] = numbers(rows, "predicted")[known]
     return predictions, listing(description)

@@ -49,11 +49,11 @@ def test_a_folder_of_results_works_after_a_move(run, example, tmp_path):
     assert all(each.isValid() and str(folder) in each.source() for each in layers.values())
     title = "Above-ground biomass (Mg/ha), "
     assert [name for name in layers if layers[name].isSpatial()][:3] == [
-        title + "plots with held-out predictions",
+        "Plots with predictions",
         title + "ridge regression",
-        title + "width of the 90% interval",
+        title + "90% interval's width",
     ]
-    width = layers[title + "width of the 90% interval"]
+    width = layers[title + "90% interval's width"]
     bands = read_raster(width.source())
     np.testing.assert_allclose(bands["width"], bands["upper"] - bands["lower"], rtol=1e-6)
     assert width.renderer().usesBands() == [3]
