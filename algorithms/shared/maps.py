@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ...core.learners.catalog import LEARNERS
 from ...core.mapping import catalog
 from ...core.units import UNITS
 from ..framework import parameters as p
@@ -66,9 +65,8 @@ def name_layers(call: Call, model: Model) -> None:
     label = response_label(
         asked, model.response, model.provenance.rmse, UNITS.get(call.get("UNITS", ""))
     )
-    learner = LEARNERS.get(model.provenance.method.rpartition(" ")[2])
     kinds = {
-        MAP.name: learner.title.lower() if learner else "",
+        MAP.name: model.provenance.method.rpartition(" ")[2],
         INTERVAL.name: f"{call['COVERAGE']:g}% interval's width",
         "ESTIMATES": "area estimates",
         "OUTPUT_ZONES": "mean of each zone",

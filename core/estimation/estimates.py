@@ -122,7 +122,7 @@ def estimate_area(
     """
     settings = settings or AreaSettings()
     if population is not None and (raster is not None or post_strata is not None):
-        raise InputError("POPULATION stands in for MAP and POST_STRATA. Give one or the other.")
+        raise InputError("POPULATION replaces MAP and POST_STRATA. Give one or the other.")
     if population is None and (settings.predictors or model or settings.observed_se):
         raise InputError(
             "PREDICTORS, MODEL and OBSERVED_SE are for POPULATION. Give that, or clear them."

@@ -71,7 +71,7 @@ def _of_placed_plots(
     outside = "a place outside the area" if area.mask else "no mapped pixel"
     warn_of_lost_plots(~inside & ~np.isnan(observed), outside)
     if (positions := plot_positions(ground.plots)) is None:
-        raise InputError("None of the plots has a place. Check their geometries.")
+        raise InputError("None of the plots has a location. Check their geometries.")
     frame = positions.frame(area.grid, sums.pixels, SQUARE_METRES_A_HECTARE * sums.hectares[0])
     measured = np.where(inside, observed, np.nan)
     design = read_design(response.table, measured, settings.stated, positions.places, frame=frame)

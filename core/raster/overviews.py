@@ -52,6 +52,8 @@ class Summary:
             counts, least, most, means, variances = np.transpose(self._tiles)
             mean = np.average(means, weights=counts)
             variance = np.average(variances + (means - mean) ** 2, weights=counts)
+            if not variance:  # QGIS could not make a histogram from them.
+                return
             band.SetStatistics(least.min(), most.max(), mean, variance**0.5)
             if not _is_counted_whole(band):
                 band.SetMetadataItem("STATISTICS_APPROXIMATE", "YES")

@@ -50,7 +50,7 @@ def test_a_folder_of_results_works_after_a_move(run, example, tmp_path):
     title = "Above-ground biomass (Mg/ha), "
     assert [name for name in layers if layers[name].isSpatial()][:3] == [
         "Plots with predictions",
-        title + "ridge regression",
+        title + "ridge",
         title + "90% interval's width",
     ]
     width = layers[title + "90% interval's width"]
@@ -61,7 +61,7 @@ def test_a_folder_of_results_works_after_a_move(run, example, tmp_path):
     assert legend.maximumLabel().endswith(" Mg/ha")
     assert layers["Area of applicability"].renderer().usesBands() == [2]
     (layout,) = project.layoutManager().printLayouts()
-    assert layout.itemById("title").text() == title + "ridge regression"
+    assert layout.itemById("title").text() == title + "ridge"
     project.clear()
 
 

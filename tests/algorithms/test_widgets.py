@@ -75,9 +75,11 @@ def test_the_modeler_shows_words_too(provider):
 
     model = QgsProcessingModelAlgorithm()
     step = ModelerParametersDialog(provider.algorithm("trainmodel").create(), model)
-    box = next(each for each in step.findChildren(QComboBox) if each.findText("Blend") >= 0)
-    box.setCurrentIndex(box.findText("Blend"))
-    assert step.createAlgorithm().parameterSources()["LEARNER"][0].staticValue() == "blend"
+    box = next(
+        each for each in step.findChildren(QComboBox) if each.findText("Ridge regression") >= 0
+    )
+    box.setCurrentIndex(box.findText("Ridge regression"))
+    assert step.createAlgorithm().parameterSources()["LEARNER"][0].staticValue() == "ridge"
 
 
 def test_only_a_layer_that_fits_is_preselected(project, dialog, tmp_path):
