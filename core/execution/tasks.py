@@ -25,20 +25,26 @@ Result = TypeVar("Result")
 Submit = Callable[[Any], Callable[[], Any]]
 
 _TASKS_IN_FLIGHT_PER_WORKER = 2
+_BYTES_OF_ALL_TASKS = 224 * 2**20
 # Pools by size. Their threads are kept, because GDAL 3.10 hands the coordinate transformations of
 # a thread that has ended to new threads, and crashes.
 _idle_pools: defaultdict[int, list[ThreadPoolExecutor]] = defaultdict(list)
 
 
 def map_tasks(
-    function: Callable[[Item], Result], items: Sequence[Item], *, portable: bool = False
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    *,
+    portable: bool = False,
+    task_bytes: int = 1,
 ) -> Generator[Result, None, None]:
     """Yield `function(item)` for each item, in order, and report the current stage's progress.
 
     Only a few results are held at once, so memory is bounded however many items there are.
     Inside a task, `map_tasks` works serially, so nesting never oversubscribes the cores.
     A `portable` function (a module-level one, a `partial` or a method of a plain value) goes to
-    the run's Dask cluster, if it has one.
+    the run's Dask cluster, if it has one. Tasks that each need `task_bytes` of memory get no more
+    threads than fit a budget, however many cores there are.
     """
     run = current_run()
     if run.abandoned and run.threads == 1:
@@ -52,7 +58,8 @@ def map_tasks(
 
         workers = dask_workers(function, run.dask_client)
     else:
-        workers = _thread_workers(function, len(items), progress)
+        threads = min(run.threads, max(_BYTES_OF_ALL_TASKS // task_bytes, 2))
+        workers = _thread_workers(function, len(items), threads, progress)
     with workers as (submit, count):
         waiting = iter(items)
         pending = deque(map(submit, islice(waiting, _TASKS_IN_FLIGHT_PER_WORKER * count + 1)))
@@ -82,15 +89,15 @@ class _Progress:
 
 @contextmanager
 def _thread_workers(
-    function: Callable[[Any], Any], tasks: int, progress: _Progress
+    function: Callable[[Any], Any], tasks: int, threads: int, progress: _Progress
 ) -> Iterator[tuple[Submit, int]]:
     run = current_run()
-    count = max(1, min(run.threads, tasks))
+    count = max(1, min(threads, tasks))
     given_up = threading.Event()
     # Threads that the batch cannot use are lent to its tasks.
     task_run = replace(
         run,
-        threads=run.threads // count,
+        threads=threads // count,
         dask_client=None,
         abandoned=given_up.is_set,
         advance=progress.advance,

@@ -83,7 +83,7 @@ def predict_map(
     if interval:
         coverage = _attainable(model, coverage)
     grid = graph.grid.cropped(window)
-    tiles = grid.tiles(len(graph.nodes))
+    tiles = grid.tiles(2 * len(graph.nodes))  # as layers, and as a table
     computed = Graph([*graph.nodes, share], graph.grid) if share else graph
     task = _TileTask(model, computed, inside, coverage if interval else None, bool(applicability))
     about_maps = [
@@ -104,7 +104,8 @@ def predict_map(
                 writer = raster_writer(drafts.add(path), grid, list(bands), list(bands.values()))
                 writers.append((stack.enter_context(writer), bands))
         windows = [tile.moved(window.row, window.column) for tile in tiles]
-        results = stack.enter_context(closing(map_tasks(task, windows, portable=True)))
+        work = map_tasks(task, windows, portable=True, task_bytes=computed.task_bytes(tiles))
+        results = stack.enter_context(closing(work))
         for done, (in_mask, mapped) in enumerate(results):
             wanted += in_mask
             if mapped is None:

@@ -104,7 +104,8 @@ def _sample(predictors: PredictorSet, footprints: Footprints) -> tuple[Floats, F
 def _means(graph: Graph, visits: list[_Visit], plots: int) -> tuple[Floats, Floats]:
     """Each node's mean at each plot, and the area in pixels that it rests on."""
     sums, weights = np.zeros((2, plots, len(graph.nodes)))
-    measured = map_tasks(partial(_measure, graph), visits, portable=True)
+    needed = graph.task_bytes([visit.window for visit in visits])
+    measured = map_tasks(partial(_measure, graph), visits, portable=True, task_bytes=needed)
     for (visit_sums, visit_weights), visit in zip(measured, visits, strict=True):
         sums[visit.plots] += visit_sums
         weights[visit.plots] += visit_weights

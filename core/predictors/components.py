@@ -139,7 +139,9 @@ def fit_components(
             moments = moments_of(graph.sample())
     else:
         task = partial(_tile_moments, graph, inside)
-        moments = reduce(Moments.merged, map_tasks(task, graph.tiles(), portable=True))
+        tiles = graph.tiles()
+        parts = map_tasks(task, tiles, portable=True, task_bytes=graph.task_bytes(tiles))
+        moments = reduce(Moments.merged, parts)
     _check(moments, [band.name for band in bands], standardise)
 
     scales = np.where(standardise & (moments.deviations > 0), moments.deviations, 1.0)

@@ -15,7 +15,7 @@ from ..arrays import Floats
 from ..execution.runtime import check_cancelled
 from ..execution.tasks import map_tasks
 from ..raster.grid import BLOCK, Grid, Window, reframed
-from .node import Compute, Node, Tile
+from .node import Compute, Node, Tile, lineage
 
 # Points close together share a window, and so the cost of setting it up. That is about the cost of
 # computing this many values.
@@ -98,6 +98,11 @@ class Graph:
     def tiles(self) -> list[Window]:
         return self.grid.tiles(len(self.nodes))
 
+    def task_bytes(self, windows: Sequence[Window]) -> int:
+        """About what it takes to compute the largest window, and to work on the result."""
+        bands = sum(not node.inputs for node in lineage(self.nodes))
+        return 4 * (bands + 3 * len(self.nodes)) * max([1, *(each.size for each in windows)])
+
     def sample(self) -> Floats:
         """(nodes, pixels) from patches spread over the grid, nodata included, for fitting.
 
@@ -113,7 +118,7 @@ class Graph:
             batch = [
                 Window(row * _PATCH, column * _PATCH, _PATCH, _PATCH) for row, column in places
             ]
-            for values in map_tasks(self.stack, batch):
+            for values in map_tasks(self.stack, batch, task_bytes=self.task_bytes(batch)):
                 values = values.reshape(len(self.nodes), -1)
                 kept.append(values[:, ~np.isnan(values).all(axis=0)])
             if sum(values.shape[1] for values in kept) >= _ENOUGH_VALID:

@@ -115,7 +115,9 @@ class PredictorSet:
         metadata = [{RECIPE_KEY: node.recipe} if node.recipe else {} for node in graph.nodes]
         empty = set(range(len(self.predictors)))
         with stage("Computing"), raster_writer(path, self.grid, self.names, metadata) as write:
-            computed = map_tasks(graph.compute, tiles, portable=True)
+            computed = map_tasks(
+                graph.compute, tiles, portable=True, task_bytes=graph.task_bytes(tiles)
+            )
             for layers, window in zip(computed, tiles, strict=True):
                 write(window, layers)
                 empty = {index for index in empty if np.isnan(layers[index]).all()}

@@ -22,6 +22,7 @@ _BEYOND_MEASURE = ((-np.inf, -1e30), (1e30, np.inf))
 _STRIP_ROWS = 32
 _MASKS = (gdal.GMF_PER_DATASET, gdal.GMF_PER_DATASET | gdal.GMF_NODATA)
 _SPARE_BYTES_A_CORE = 12 * 2**20
+_MOST_CORES_SPARED = 4
 _BYTES_BETWEEN_REOPENINGS = 16 * 2**20
 _MOST_CACHED_BYTES = 384 * 2**20
 
@@ -68,7 +69,7 @@ class BandReader:
         chunk_bytes = height * width * sum(gdal.GetDataTypeSize(b.DataType) // 8 for b in bands)
         # A row of tiles with its halos. Strips serve whole rows, of which two may be under way.
         rows_in_use = max(BLOCK // height, 1) + 1 if across > 1 else 2 * (BLOCK // height + 2)
-        spare = _SPARE_BYTES_A_CORE * max(available_cores(), 2)
+        spare = _SPARE_BYTES_A_CORE * min(max(available_cores(), 2), _MOST_CORES_SPARED)
         room = min(rows_in_use * across * chunk_bytes + spare, _MOST_CACHED_BYTES)
         self._capacity = max(room // chunk_bytes, 2)
         self._chunks: dict[Window, _Chunk] = {}

@@ -27,6 +27,7 @@ _GEOTIFF = (
     "INTERLEAVE=BAND",
     "BIGTIFF=IF_SAFER",
 )
+_MOST_THREADS = 8  # that compress; each has buffers of its own
 _COMPRESSING = {
     "deflate": ("COMPRESS=DEFLATE", "ZLEVEL=1"),
     "zstd": ("COMPRESS=ZSTD", "ZSTD_LEVEL=1"),
@@ -117,7 +118,7 @@ def _convert(geotiff: Path, target: Path, driver: str) -> None:
 def _create(path: Path, grid: Grid, names: Sequence[str]) -> gdal.Dataset:
     run = current_run()
     compressing = _COMPRESSING[find_key(COMPRESSIONS, run.compression, "compression")]
-    options = [*_GEOTIFF, *compressing, f"NUM_THREADS={run.threads}"]
+    options = [*_GEOTIFF, *compressing, f"NUM_THREADS={min(run.threads, _MOST_THREADS)}"]
     dataset = gdal.GetDriverByName("GTiff").Create(
         str(path), grid.width, grid.height, len(names), gdal.GDT_Float32, options
     )

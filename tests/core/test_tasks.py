@@ -118,3 +118,15 @@ def test_blas_has_one_thread_whichever_thread_starts_the_run():
         for host in (one, other):
             assert host.submit(lambda: list(map_tasks(blas, range(2)))).result() == [{1}, {1}]
             assert blas() == before
+
+
+@pytest.mark.parametrize(("megabytes", "threads"), [(1, 8), (70, 3), (5000, 2)])
+def test_large_tasks_get_fewer_threads(megabytes, threads):
+    together = threading.Barrier(threads, timeout=30)
+
+    def work(_):
+        together.wait()
+        return threading.get_ident()
+
+    with running(threads=8):
+        assert len(set(map_tasks(work, range(24), task_bytes=megabytes * 2**20))) == threads
