@@ -27,6 +27,7 @@ from .intervals import IntervalCalibration
 from .model import Model, Provenance, Variable
 from .plot_predictions import plot_predictions
 from .response_columns import with_responses
+from .spatial_term import SpatialTerm
 
 if TYPE_CHECKING:
     from ..predictors.predictor_set import PredictorSet
@@ -90,7 +91,7 @@ def train(
     predictions = held_out.predictions if predictions is None else predictions
     table = table.keep(held_out.candidate.columns.tolist())
     recipes = find_recipes(table.names, offered)
-    fit = method.fit(table.X, table.y, plan.groups)
+    fit = method.fit(table.X, table.y, plan.groups, places=table.design.places)
     if not (fit.selected.size or or_mean):
         raise FitError(
             f"The selector '{method.selector}' finds no predictor that explains {table.response}, "
@@ -123,6 +124,7 @@ def train(
             _cell_size(used.names, offered),
         ),
         recipe=_recipe(used.names, offered),
+        spatial=_spatial_term(fit, used, offered),
     )
     if scores.r2 <= 0:
         warn(
@@ -167,6 +169,16 @@ def _recipe(names: Sequence[str], offered: Sequence[PredictorSet]) -> str:
     from ..predictors.portable import recipe_text  # Only this needs GDAL.
 
     return recipe_text(offered[0], names)
+
+
+def _spatial_term(
+    fit: FittedMethod, used: PlotTable, offered: Sequence[PredictorSet]
+) -> SpatialTerm | None:
+    if not fit.lattice:
+        return None
+    from .term_on_scene import fitted_term  # needs GDAL
+
+    return fitted_term(fit.lattice, used.design, used.names, offered)
 
 
 def _cell_size(names: Sequence[str], offered: Sequence[PredictorSet]) -> float | None:

@@ -227,6 +227,8 @@ def _run_split(
     tested = plan.tested(split)
     y = table.y[~tested]
     groups = None if plan.groups is None else plan.groups[~tested]
+    places = table.design.places
+    trained_at, tested_at = (None, None) if places is None else (places[~tested], places[tested])
     offered: dict[str, tuple[Floats, Floats]] = {}
     selectors: list[tuple[object, Selector]] = []
 
@@ -244,8 +246,8 @@ def _run_split(
 
     def fit(candidate: Candidate, selector: Selector) -> _Outcome:
         X, unseen = offered[candidate.predictor_group]
-        model = candidate.method.fit(X, y, groups, selector)
-        predicted = model.predict(unseen)
+        model = candidate.method.fit(X, y, groups, selector, trained_at)
+        predicted = model.predict(unseen, tested_at)
         if not np.isfinite(predicted).all():
             raise FitError("Some of its predictions are not finite.")
         slopes = model.fitted.coefficients if isinstance(model.fitted, LinearFit) else np.nan

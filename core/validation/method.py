@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats, Integers
 from ..catalog import find_key, require_known
+from ..fitting.kriging import krige
+from ..fitting.lattice import Lattice
 from ..learners.base import Learner
 from ..learners.catalog import LEARNERS
 from ..learners.fitted.base import Fitted
@@ -25,6 +27,7 @@ class FittedMethod:
     learner: Learner | None  # None when the selector's own equation, or the mean, is the model
     fitted: Fitted  # on the selected columns
     floor: float | None  # 0 for a response that is never negative
+    lattice: Lattice | None = None  # the spatial term, if there is one
 
     @property
     def selected(self) -> Integers:
@@ -34,9 +37,11 @@ class FittedMethod:
     def notes(self) -> list[str]:
         return self.selector.notes_ + (self.learner.notes_ if self.learner else [])
 
-    def predict(self, X: Floats) -> Floats:
+    def predict(self, X: Floats, places: Floats | None = None) -> Floats:
         """Predictions from all the columns that the method was offered."""
         predicted = self.fitted.predict(np.ascontiguousarray(X[:, self.selected]))
+        if self.lattice and places is not None:
+            predicted = predicted + self.lattice.at(places)
         return predicted if self.floor is None else np.maximum(predicted, self.floor)
 
 
@@ -53,6 +58,7 @@ class Method:
     learner: str = "forest"
     settings: Mapping[str, Any] = field(default_factory=dict, hash=False)
     seed: int = 0
+    spatial: bool = False  # whether to krige the errors at nearby plots, where that helps
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "selector", find_key(SELECTORS, self.selector, "selector"))
@@ -100,9 +106,22 @@ class Method:
         y: Floats,
         groups: Integers | None = None,
         selector: Selector | None = None,
+        places: Floats | None = None,
     ) -> FittedMethod:
         """Select and learn on these plots. A `selector` already fitted to them is reused."""
         selector = selector or self.make_selector().fit(X, y, groups)
+        fit = self._learn(X, y, groups, selector)
+        if not self.spatial or places is None:
+            return fit
+        # An equation or a mean hardly flatters its own plots.
+        unseen = (
+            fit.learner.held_out(X[:, fit.selected], y, groups) if fit.learner else fit.predict(X)
+        )
+        return replace(fit, lattice=krige(places, y - unseen))
+
+    def _learn(
+        self, X: Floats, y: Floats, groups: Integers | None, selector: Selector
+    ) -> FittedMethod:
         floor = 0.0 if y.min() >= 0 else None
         if not selector.selected_.size:
             return FittedMethod(selector, None, LinearFit(float(y.mean()), np.empty(0)), floor)

@@ -46,7 +46,7 @@ def _worth_context(plain: PredictorSet, components: list[str]) -> list[str]:
 
 
 def default_methods(seed: int) -> list[Method]:
-    return [Method(selector, learner, seed=seed) for selector, learner in _METHODS]
+    return [Method(selector, learner, seed=seed, spatial=True) for selector, learner in _METHODS]
 
 
 def default_repeats(plots: int) -> int:

@@ -186,7 +186,7 @@ def test_threads_and_shipped_tasks_give_one_map(tmp_path, monkeypatch):
         with running(threads=threads):
             maps.append(mapped(*job, mask=rectangle(3, 5, 30, 850)))
 
-    def shipped(task, items, portable):
+    def shipped(task, items, **_):
         return (pickle.loads(pickle.dumps(task))(item) for item in items)
 
     monkeypatch.setattr(prediction, "map_tasks", shipped)
