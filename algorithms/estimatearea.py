@@ -6,7 +6,7 @@ from .framework import reading
 from .framework.base import Algorithm, Section
 from .framework.call import Call
 from .framework.outputs import layer_output
-from .framework.reports import RESPONSE_REPORT
+from .framework.reports import MAP_REPORT
 from .shared import maps
 from .shared.estimating import ESTIMATE_PARAMETERS, OUTPUT_ZONES, area_settings, write_estimates
 from .shared.plots import PLOTS, RADIUS
@@ -143,7 +143,7 @@ class EstimateArea(Algorithm):
             p.SCHEDULER,
             layer_output("OUTPUT", "Area estimates", "A row for each zone and estimator."),
             OUTPUT_ZONES,
-            RESPONSE_REPORT,
+            MAP_REPORT,
         ]
 
     def execute(self, call: Call) -> None:

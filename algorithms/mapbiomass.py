@@ -4,7 +4,7 @@ from .framework import parameters as p
 from .framework.base import Algorithm, Section
 from .framework.call import Call
 from .framework.outputs import file_output, layer_output
-from .framework.reports import RESPONSE_REPORT
+from .framework.reports import MAP_REPORT
 from .framework.results import RESULTS
 from .shared import heights, maps
 from .shared import modelling as m
@@ -52,7 +52,7 @@ class MapBiomass(Algorithm):
             p.raster(
                 "IMAGE",
                 "Image",
-                "Any raster. Its bands, indices, principal components and textures are tried.",
+                "Any raster. Its bands, surroundings, indices, components and textures are tried.",
                 optional=True,
             ),
             o.SENSOR,
@@ -96,7 +96,7 @@ class MapBiomass(Algorithm):
                 optional=True,
                 role="predictions",
             ).but(made_by_default=True),
-            RESPONSE_REPORT,
+            MAP_REPORT,
             *m.SCORES,
         ]
 

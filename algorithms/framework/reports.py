@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ...core.report.exhibits import BIBLIOGRAPHY, Destination
 from .outputs import file_output, folder_output
-from .parameters import text
+from .parameters import flag, text
 
 if TYPE_CHECKING:
     from .call import Call
@@ -16,7 +16,7 @@ def _report(call: Call, name: str) -> Destination:
     page = None if call.is_blank(name) else call.draft(name, call.ask("FileOutput", name))
     # The other files are written beside this draft, and appear with it.
     figures = call["FIGURES"] and call.draft_in(call["FIGURES"], BIBLIOGRAPHY).parent
-    return Destination(page, figures, call.get("RESPONSE_LABEL", ""))
+    return Destination(page, figures, call.get("RESPONSE_LABEL", ""), call.get("SHOW_PLOTS", True))
 
 
 FIGURES = folder_output(
@@ -41,3 +41,11 @@ REPORT = file_output(
     optional=True,
 ).but(made_by_default=True, read=_report, companions=(FIGURES,))
 RESPONSE_REPORT = REPORT.but(companions=(FIGURES, RESPONSE_LABEL))
+SHOW_PLOTS = flag(
+    "SHOW_PLOTS",
+    "Mark the plots on the report's map",
+    "Turn this off if their places are confidential.",
+    True,
+    advanced=True,
+)
+MAP_REPORT = REPORT.but(companions=(*RESPONSE_REPORT.companions, SHOW_PLOTS))

@@ -242,6 +242,11 @@ def _with_predictions(
         predicted, values = line[0] + X @ line[1:], line[0] + rows @ line[1:]
         regressors = X, population.means(rows)
     elif model:
+        if model.spatial:
+            raise InputError(
+                "This model has a spatial term, which a table cannot place. Give its MAP instead "
+                "of POPULATION, or make a model with 'Train model'."
+            )
         values = model.predict(np.column_stack([population.column(n) for n in model.names]))
     else:
         values = population.column(settings.predicted)

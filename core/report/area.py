@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from . import page
 from .area_tables import area_sections, has_gaps, level, span
-from .exhibits import Target
+from .exhibits import Destination, Target
 from .labels import Label, response_label
 from .maps import map_figure
-from .page import number
+from .page import Html, number
 
 if TYPE_CHECKING:
     from ..estimation.estimates import AreaEstimates
@@ -27,10 +28,24 @@ def write_area_report(
         f"Area estimate of {label}",
         page.conclusion(*area_conclusion(estimates, label)),
         page.headline_figures(area_headlines(estimates)),
-        map_figure(shown, estimates, label) if shown else "",
+        area_map(target, shown, estimates, label) if shown else "",
         *area_sections(estimates, label),
         journal=estimates.journal,
     )
+
+
+def area_map(
+    target: Target, shown: Preview, estimates: AreaEstimates, label: Label, remark: str = ""
+) -> Html:
+    """The one figure that tells where the plots are."""
+    if not Destination.of(target).show_plots:
+        estimates = replace(estimates, centres=None)
+    elif estimates.centres is not None:
+        remark += (
+            " This map shows where the plots are. If that is confidential, make the report again "
+            "with SHOW_PLOTS off before you share it."
+        )
+    return map_figure(shown, estimates, label, remark.strip())
 
 
 def area_label(target: Target, estimates: AreaEstimates) -> Label:

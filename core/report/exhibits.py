@@ -57,11 +57,14 @@ class Destination:
         and `references.bib`.
     response_label : str
         For titles and axes, with any unit in brackets: "Stem volume (m³/ha)".
+    show_plots : bool
+        Whether a map marks the plots. Turn it off if their places are confidential.
     """
 
     page: PathLike | None = None
     figures: PathLike | None = None
     response_label: str = ""
+    show_plots: bool = True
 
     @staticmethod
     def of(target: Target) -> Destination:

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from ..estimation.table import zone_rows
+from ..mapping.spatial_term import SpatialTerm
 from ..predictors.node import lineage
 from . import page
 from .accuracy import bias_section, descriptive_section
-from .area import area_conclusion, area_headlines, area_label
+from .area import area_conclusion, area_headlines, area_label, area_map
 from .area_tables import area_sections
 from .exhibits import Target
 from .labels import Label
-from .maps import map_figure
 from .methods import citing, methods_section, modelled, scored, validated
 from .page import Html, number
 from .training import accuracy_section, headlines, predictors_section, settings_section, verdict
@@ -27,6 +27,7 @@ _FAMILIES = {
     "formula": "spectral indices",
     "component": "principal components",
     "texture": "grey-level co-occurrence textures",
+    "context": "Gaussian means of the surroundings",
     "terrain": "terrain variables",
 }
 
@@ -40,7 +41,7 @@ def write_map_report(target: Target, result: BiomassMap) -> None:
         f"Map of {label}",
         page.conclusion(*area_conclusion(estimates, label), verdict(training, label)[0]),
         page.headline_figures(area_headlines(estimates) | accuracy),
-        _map(result, label),
+        _map(target, result, label),
         *area_sections(estimates, label),
         accuracy_section(training, label),
         bias_section(training.table, training.predictions, label),
@@ -72,8 +73,16 @@ def _methods(result: BiomassMap, label: Label) -> Html:
         choice if len(methods) > 1 else "This gave ",
         f"{scored(training.scores, label)}. The map has cells of "
         f"{result.summary.grid.cell_size:.3g} m. ",
+        _spatial_term(training.model.spatial),
         _how_estimated(result.estimates, label),
     )
+
+
+def _spatial_term(term: SpatialTerm | None) -> str:
+    tried = "In each training set, held-out residuals were kriged and added where that helped. "
+    if not term:
+        return f"{tried}For the final model it did not. "
+    return f"{tried}The final model holds them on nodes {term.lattice.spacing:,.0f} m apart. "
 
 
 def _how_estimated(estimates: AreaEstimates, label: Label) -> Html:
@@ -101,12 +110,12 @@ def _how_estimated(estimates: AreaEstimates, label: Label) -> Html:
     return page.join([mean, citing(best.estimator), f". {caveat}"])
 
 
-def _map(result: BiomassMap, label: Label) -> Html:
+def _map(target: Target, result: BiomassMap, label: Label) -> Html:
     outside = (
         f"About {result.summary.outside:.0%} of the map is outside the area of applicability: "
         "unlike any plot, so the accuracy does not hold there."
     )
-    return map_figure(result.preview, result.estimates, label, outside)
+    return area_map(target, result.preview, result.estimates, label, outside)
 
 
 def _methods_compared(result: BiomassMap) -> Html:

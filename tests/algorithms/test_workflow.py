@@ -33,11 +33,28 @@ def test_one_step_maps_the_simulated_truth_and_its_model_maps_again(run, example
     greg = pd.read_csv(result["ESTIMATES"]).query("zone == 'all' and estimator == 'greg'").iloc[0]
     assert abs(greg["mean"] - np.nanmean(truth)) < 3 * greg.se
     assert greg.carbon_t == pytest.approx(0.47 * greg.total)
-    assert "probability sample" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    report = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "probability sample" in report
+    assert "shows where the plots are" in report
+    assert "kriged" in report
 
     again = {name: result[name] for name in ("MODEL", "PREDICTOR_SET")}
     again = run("applymodel", **again, MASK=example["MASK"], OUTPUT=str(tmp_path / "again.tif"))
     np.testing.assert_array_equal(read_raster(again["OUTPUT"])["agb_mg_ha"], mapped)
+
+
+@pytest.mark.parametrize("shown", [True, False])
+def test_a_report_can_leave_the_plots_off_its_map(shown, run, example, tmp_path):
+    run(
+        "estimatearea",
+        MAP=example["TRUTH"],
+        PLOTS=example["PLOTS"],
+        OBSERVED="agb_mg_ha",
+        SHOW_PLOTS=shown,
+        OUTPUT="memory:",
+        FIGURES=str(tmp_path / "figures"),
+    )
+    assert ("Plots" in (tmp_path / "figures/figure_map.svg").read_text(encoding="utf-8")) == shown
 
 
 def test_a_set_sampled_at_plots_equals_its_rasters_sampled_there(run, example, tmp_path):
