@@ -13,14 +13,7 @@ if [ ! -d wheels ]; then
 fi
 # Offline, QGIS's own downloads fail, and say so on the message bar.
 mkdir -p user/profiles/default/QGIS
-cat > user/profiles/default/QGIS/QGIS3.ini <<'SETTINGS'
-[fonts]
-downloadMissingFonts=false
-[app]
-news-feed\items\httpsfeedqgisorg\disabled=true
-[plugin-manager]
-automatically-check-for-updates=false
-SETTINGS
+cp "$root/tools/offline.ini" user/profiles/default/QGIS/QGIS3.ini
 QT_QPA_PLATFORM=xcb PIP_NO_INDEX=1 PIP_FIND_LINKS="$PWD/wheels" MPLCONFIGDIR="$PWD/user" \
     xvfb-run --auto-servernum --server-args="-screen 0 1400x850x24" "$root/tools/in-env" \
     env -u QGIS_PLUGINPATH timeout 1500 \

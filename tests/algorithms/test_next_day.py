@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsProject
 from rasters import read_raster
 
@@ -102,6 +103,42 @@ def test_rasters_that_a_model_does_not_use_are_not_needed(run, example, tmp_path
     np.testing.assert_equal(mapped(run, MODEL=model, PREDICTOR_SET=defined, **scene), expected)
     save_model(replace(load_model(model), recipe=""), model)
     np.testing.assert_equal(mapped(run, MODEL=model, **scene), expected)
+
+
+@pytest.mark.parametrize("kind", ["unnamed", "stored", "radar", "others", "responses"])
+def test_the_recipe_of_every_kind_of_input_gives_the_same_map(run, example, tmp_path, kind):
+    def copy(name, source="IMAGE", names=None, **changes):
+        path = str(tmp_path / f"{name}.tif")
+        dataset = gdal.Translate(path, example[source], **changes)
+        for number, description in enumerate(names or (), 1):
+            dataset.GetRasterBand(number).SetDescription(description)
+        return path
+
+    def scene(name):
+        if kind == "unnamed":
+            return {"IMAGE": copy(name, names=[""] * 10)}
+        if kind == "stored":
+            image = copy(name, scaleParams=[[0, 1, 1000, 11000]])
+            return {"IMAGE": image, "SCALE": 1e-4, "OFFSET": -0.1}
+        if kind == "radar":
+            decibels = {"bandList": [7, 3], "scaleParams": [[0, 0.5, -25, -5]]}
+            return {"IMAGE": copy(name, names=["VV", "VH"], **decibels)}
+        if kind == "others":
+            classes = {"scaleParams": [[0, 500, 1, 4]], "outputType": gdal.GDT_Byte, "noData": 0}
+            types = copy(f"{name}_types", "TRUTH", ["type"], **classes)
+            return {"IMAGE": copy(name), "RASTERS": [example["DEM"]], "CLASSES": [types]}
+        return {"IMAGE": copy(name), "DEM": example["DEM"]}
+
+    sensor = {"unnamed": "sentinel2", "radar": "radar"}.get(kind, "auto")
+    asked = {"SENSOR": sensor, "COMPONENTS": 2, "TEXTURE_OF": "PC1", "OUTPUT": "TEMPORARY_OUTPUT"}
+    defined = {"PREDICTOR_SET": run("definepredictors", **scene("first"), **asked)["OUTPUT"]}
+    table = run("sampleplots", PLOTS=example["PLOTS"], OUTPUT="memory:", **defined)["OUTPUT"]
+    method = {"SELECTOR": "all", "LEARNER": "ridge", "REPEATS": 1, "RESPONSE": "agb_mg_ha"}
+    if kind == "responses":
+        method |= {"SELECTOR": "best_single", "MORE_RESPONSES": "slope", "PREDICTORS": "NDVI;tsi"}
+    model = run("trainmodel", TABLE=table, MODEL="TEMPORARY_OUTPUT", **method, **defined)["MODEL"]
+    expected = mapped(run, MODEL=model, **defined)
+    np.testing.assert_equal(mapped(run, MODEL=model, **scene("second")), expected)
 
 
 @pytest.mark.parametrize("location", ["image.tif", "../1", "/vsimem/1", ""])
