@@ -76,6 +76,8 @@ def raster_writer(
                 _close(dataset)
             raise
         with _failing_clearly(path):
+            # Metadata move the file's directory, which the compressing threads may still read.
+            dataset.FlushCache()
             for number, items in enumerate(metadata, start=1):
                 dataset.GetRasterBand(number).SetMetadata(dict(items))
             for number, summary in enumerate(summaries, start=1):

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..arrays import Booleans, Floats, Integers
 from ..errors import Cancelled, FitError, InputError, StandwiseError
-from ..execution.runtime import Journal, check_cancelled, journalled, warn
+from ..execution.runtime import Journal, advance_task, check_cancelled, info, journalled, warn
 from ..execution.tasks import map_tasks
 from ..learners.fitted.linear import LinearFit
 from ..selection.base import Curve, Selector
@@ -170,6 +170,7 @@ def compare_candidates(
             f"A comparison takes from 1 to {MAX_METHODS} methods, not {len(candidates)}. "
             "Change the selectors, learners or predictor groups."
         )
+    _announce(candidates, plan)
     by_split = map_tasks(partial(_run_split, table, plan, candidates), plan.splits, portable=True)
     results, causes = [], {}
     for candidate, outcomes in zip(candidates, zip(*by_split, strict=True), strict=True):
@@ -189,6 +190,15 @@ def compare_candidates(
 def validate(table: PlotTable, method: Method, plan: SplitPlan) -> HeldOut:
     """The nested validation of one method."""
     return compare(table, [method], plan).results[0]
+
+
+def _announce(candidates: Sequence[Candidate], plan: SplitPlan) -> None:
+    methods, splits = len(candidates), len(plan.splits)
+    selectors = [SELECTORS[each.method.selector] for each in candidates]
+    slow = "; ".join(dict.fromkeys(each.title for each in selectors if each.is_slow))
+    if methods > 1 or slow:
+        advice = f" These are slow: {slow}. Fewer repeats or folds take less time." * bool(slow)
+        info(f"Making {methods * splits:,} fits: {methods} method(s) in {splits:,} splits.{advice}")
 
 
 def _gathered(
@@ -273,4 +283,5 @@ def _run_split(
         except Exception as error:  # One method's fault must not lose the work of the others.
             logging.getLogger("standwise").debug("%s failed", candidate.name, exc_info=True)
             outcomes.append(f"{type(error).__name__}: {error}.")
+        advance_task(1 / len(candidates))
     return outcomes

@@ -47,6 +47,14 @@ def test_predictions_and_scores_equal_a_scikit_learn_pipeline():
     )
 
 
+def test_a_comparison_says_how_long_it_is_and_its_bar_moves_with_each_fit(log):
+    design = Validation(folds=2, repeats=1).design(TABLE)
+    compare(TABLE, [LINEAR, RIDGE, Method("rf_ranking", "linear", {"trees": 5})], design)
+    assert "Making 6 fits" in log.text and "slow: Random forest, permutation" in log.text
+    assert np.unique(np.round(log.fractions, 6))[-6:] * 6 == pytest.approx(range(1, 7), abs=1e-4)
+    assert log.fractions == sorted(log.fractions)
+
+
 def test_a_fold_never_sees_its_own_responses():
     tested = DESIGN.folds[0] == 0
     changed = replace(TABLE, y=np.where(tested, 900 + 99 * TABLE.X[:, 4], TABLE.y))
