@@ -12,6 +12,7 @@ from .design import SampleDesign
 from .means import SurveyMean, survey_mean
 
 _TAIL_PLOTS = 16
+_SKEW_BY_VARIATION, _SYMMETRIC_VARIATION = 2.5, 0.5
 _FEWEST_DRAWS_FOR_SKEW = 20
 
 
@@ -79,10 +80,14 @@ def _unseen_tail(sample: Sample, field: SurveyMean) -> float:
     """How far to stretch GREG's upper limit when the response has a long tail.
 
     A map under-predicts the richest places, and a sample that misses them shows no skew in its
-    residuals. It still shows skew in the response. The constant is from simulation.
+    residuals. It still shows skew in the response, or at least, for a stock, a spread too large
+    beside its mean to be symmetric. The constants are from simulation.
     """
     draws, centred = sample.design.draws, sample.observed - field.mean
     spread = float(np.mean(centred**2))
     of_plots = float(np.mean(centred**3)) / spread**1.5 if spread else 0.0
     skewness = min(of_plots, field.skewness * math.sqrt(draws))
+    if sample.observed.min() >= 0 < field.mean:
+        variation = field.se * math.sqrt(draws) / field.mean
+        skewness = max(skewness, _SKEW_BY_VARIATION * (variation - _SYMMETRIC_VARIATION))
     return 1 + _TAIL_PLOTS * max(skewness, 0) / max(draws, _FEWEST_DRAWS_FOR_SKEW)

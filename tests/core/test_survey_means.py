@@ -104,6 +104,14 @@ def test_gregs_upper_limit_allows_for_the_tail_of_the_response(plots):
         assert (greg.ci_low, greg.ci_high) == pytest.approx((5 - margin, 5 + stretch * margin))
 
 
+def test_a_stock_with_many_zeros_is_taken_as_skewed_even_if_the_sample_is_not():
+    observed = np.repeat([0.0, 100.0], 10)
+    sample = Sample(observed, observed - np.resize([-1, 1], 20), SampleDesign.simple(20))
+    greg = estimate_mean(sample, 50)[1]
+    stretch = 1 + 16 * 2.5 * (observed.std(ddof=1) / 50 - 0.5) / 20
+    assert greg.ci_high - 50 == pytest.approx(stretch * (50 - greg.ci_low))
+
+
 def test_twenty_plots_with_many_zeros_and_a_long_tail_are_covered():
     random, covered = np.random.default_rng(0), []
     heights = (random.random(20_000) > 0.4) * random.gamma(3, 5, 20_000)
