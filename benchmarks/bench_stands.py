@@ -14,7 +14,7 @@ from standwise.core.estimation.area import rows_named
 from standwise.core.raster.shapes import polygon_geometry
 from standwise.core.survey.small_areas import zone_means
 
-from .harness import Case, peer_program, r_seconds
+from .harness import Case, PeerMissing, peer_program, r_seconds
 
 _SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 _NLME = "fit <- lme(y ~ x, d, ~ 1 | zone); predict(fit, data.frame(x = 0, zone = unique(d$zone)))"
@@ -72,6 +72,12 @@ def _small_areas(folder: Path, zones: int) -> Case:
         "nlme (no errors)": partial(r_seconds, f"library(nlme); d <- read.csv('{path}')", _NLME)
     }
     if zones < 1000:  # its matrices are plots × plots
-        peers["samplics"] = lambda: float(peer_program("python", "-c", _SAMPLICS, path).split()[-1])
+        peers["samplics"] = partial(_samplics, path)
     ours = partial(zone_means, y, x[:, None], np.arange(len(y)), members, means)
     return Case("EBLUP with errors", f"{zones:,} zones, {len(y):,} plots", ours, peers, target=10)
+
+
+def _samplics(path: Path) -> float:
+    if "samplics" not in peer_program("python", "-m", "pip", "list"):
+        raise PeerMissing("samplics")
+    return float(peer_program("python", "-c", _SAMPLICS, path).split()[-1])
