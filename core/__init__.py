@@ -41,6 +41,7 @@ _PUBLIC = {
     "workflows.biomass": ("map_biomass",),
     "report.comparison": ("write_comparison_report",),
     "report.training": ("write_training_report",),
+    "report.exhibits": ("Destination",),
     "report.area": ("write_area_report",),
     "report.workflow": ("write_map_report",),
 }

@@ -50,7 +50,7 @@ class Example:
         def map_biomass(data: Finished) -> None:
             self._run("mapbiomass", _one_step_parameters(data.results), text, partial(then, data))
 
-        self._run("exampledata", {"OUTPUT": _TEMPORARY}, text, map_biomass)
+        self._run("exampledata", {"OUTPUT": _TEMPORARY, "POINT_CLOUD": False}, text, map_biomass)
 
     def _run(self, name: str, values: Values, text: str, then: Callable[[Finished], None]) -> None:
         context, feedback = QgsProcessingContext(), QgsProcessingFeedback()

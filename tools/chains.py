@@ -4,21 +4,29 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from chain_parts import DESIGN, MASK, PLOTS, SET, Chain, Expression, Input, Own, Result, Step
 from headless import algorithms
+from qgis.analysis import QgsNativeAlgorithms
 from qgis.core import (
     Qgis,
     QgsApplication,
     QgsProcessingModelAlgorithm,
     QgsProcessingModelChildAlgorithm,
+    QgsProcessingModelChildDependency,
     QgsProcessingModelChildParameterSource,
     QgsProcessingModelOutput,
     QgsProcessingModelParameter,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterNumber,
+    QgsProcessingParameterRasterLayer,
+    QgsProcessingParameterString,
 )
 from qgis.PyQt.QtCore import QPointF
+from studies import STUDIES
 
 from standwise.plugin import Provider
 
@@ -26,35 +34,6 @@ Source = QgsProcessingModelChildParameterSource
 _COLUMNS = (150, 470, 770)  # of the inputs, the steps and the outputs, in the designer
 
 
-class Input(NamedTuple):
-    name: str
-
-
-class Result(NamedTuple):
-    step: str
-    output: str
-
-
-@dataclass(frozen=True)
-class Step:
-    algorithm: str
-    inputs: Sequence[str] = ()  # parameters that the chain asks its user for, under the same names
-    values: Mapping[str, Any] = field(default_factory=dict)  # an `Input`, a `Result`, or a value
-    outputs: Mapping[str, str] = field(default_factory=dict)  # the chain's label for each
-
-
-@dataclass(frozen=True)
-class Chain:
-    title: str
-    about: str
-    steps: Sequence[Step]
-    defaults: Mapping[str, Any] = field(default_factory=dict)
-
-
-_PLOTS = ("PLOTS", "RADIUS", "X_FIELD", "Y_FIELD", "PLOTS_CRS")
-_DESIGN = ("RESPONSE", "GROUP", "STRATUM", "WEIGHT", "MASK_CLASSES")
-_MASK = ("MASK", "MASK_CLASSES")
-_SET = {"PREDICTOR_SET": Result("definepredictors", "OUTPUT")}
 _THEN = "Compares methods on held-out plots, maps the best, and estimates the area's mean."
 
 
@@ -74,25 +53,25 @@ def modelling(table: Result, predictors: Mapping[str, Result], selectors: list[s
     return [
         Step(
             "comparemethods",
-            _DESIGN,
+            DESIGN,
             {**plots, "SELECTORS": selectors, "LEARNERS": ["linear", "forest"]},
             {"REPORT": "Comparison report"},
         ),
         Step(
             "trainmodel",
-            (*_DESIGN, "DESIGN"),
+            (*DESIGN, "DESIGN"),
             {**plots, **winner, **predictors},
             {"MODEL": "Model", "REPORT": "Model report"},
         ),
         Step(
             "applymodel",
-            _MASK,
+            MASK,
             {"MODEL": Result("trainmodel", "MODEL"), **predictors},
             {"OUTPUT": "Map"},
         ),
         Step(
             "estimatearea",
-            (*_MASK, "ZONES", "ZONE_FIELD", "UNITS"),
+            (*MASK, "ZONES", "ZONE_FIELD", "UNITS"),
             {"MAP": Result("applymodel", "OUTPUT"), "PLOTS": Result("trainmodel", "PREDICTIONS")},
             {"OUTPUT": "Estimates", "REPORT": "Estimate report"},
         ),
@@ -104,8 +83,8 @@ def from_imagery(
 ) -> list[Step]:
     return [
         Step("definepredictors", inputs, recipe, {"OUTPUT": "Predictor set"}),
-        Step("sampleplots", _PLOTS, _SET),
-        *modelling(Result("sampleplots", "OUTPUT"), _SET, selectors),
+        Step("sampleplots", PLOTS, SET),
+        *modelling(Result("sampleplots", "OUTPUT"), SET, selectors),
     ]
 
 
@@ -127,7 +106,7 @@ CHAINS = {
             ),
             Step(
                 "writepredictors",
-                values={**_SET, "NAMES": Result("trainmodel", "SELECTED")},
+                values={**SET, "NAMES": Result("trainmodel", "SELECTED")},
                 outputs={"OUTPUT": "Selected predictors"},
             ),
         ],
@@ -136,7 +115,7 @@ CHAINS = {
         "Biomass from LiDAR",
         f"Height metrics of a point cloud as predictors, in cells as large as the plots. {_THEN}",
         [
-            Step("pointcloudmetrics", _PLOTS, {"INPUT": Input("CLOUD")}, {"OUTPUT": "Metrics"}),
+            Step("pointcloudmetrics", PLOTS, {"INPUT": Input("CLOUD")}, {"OUTPUT": "Metrics"}),
             *modelling(
                 Result("pointcloudmetrics", "OUTPUT_PLOTS"),
                 {"RASTERS": Result("pointcloudmetrics", "OUTPUT")},
@@ -153,38 +132,76 @@ def build(chain: Chain) -> QgsProcessingModelAlgorithm:
     help_texts = {"ALG_DESC": chain.about}
     for row, step in enumerate(chain.steps):
         child = QgsProcessingModelChildAlgorithm(f"standwise:{step.algorithm}")
-        child.setChildId(step.algorithm)
-        child.setDescription(child.algorithm().displayName())
+        child.setChildId(step.name or step.algorithm)
+        child.setDescription(child.algorithm().displayName() + f" ({step.name})" * bool(step.name))
         child.setPosition(QPointF(_COLUMNS[1], 90 + 130 * row))
         for name, value in {**{name: Input(name) for name in step.inputs}, **step.values}.items():
-            child.addParameterSources(name, [_source(value)])
-            if isinstance(value, Input) and value.name not in help_texts:
-                definition = _definition(
-                    chain, value.name, child.algorithm().parameterDefinition(name)
-                )
-                component = QgsProcessingModelParameter(value.name)
-                component.setPosition(QPointF(_COLUMNS[0], 45 * len(help_texts)))
-                model.addModelParameter(definition, component)
-                help_texts[value.name] = definition.help()
+            child.addParameterSources(name, [_source(chain, value)])
+            for used in value.inputs if isinstance(value, Expression) else [value]:
+                if isinstance(used, Input | Own) and used.name not in help_texts:
+                    first_use = child.algorithm().parameterDefinition(name)
+                    is_own = isinstance(used, Own)
+                    definition = (
+                        _own_definition(used)
+                        if is_own
+                        else _definition(chain, used.name, first_use)
+                    )
+                    component = QgsProcessingModelParameter(used.name)
+                    component.setPosition(QPointF(_COLUMNS[0], 45 * len(help_texts)))
+                    model.addModelParameter(definition, component)
+                    help_texts[used.name] = definition.help()
         child.setModelOutputs(
             {
                 label: _output(step, name, label, 110 + 130 * row + 45 * place)
                 for place, (name, label) in enumerate(step.outputs.items())
             }
         )
+        if step.only_if:
+            child.setDependencies([_condition(model, step, child.position().y())])
         model.addChildAlgorithm(child)
     model.setHelpContent(help_texts)
-    model.setParameterOrder(list(help_texts)[1:])
+    model.setParameterOrder(sorted(list(help_texts)[1:], key=lambda name: name == "FIGURES"))
     model.updateDestinationParameters()
     return model
 
 
-def _source(value: Any) -> Source:
-    if isinstance(value, Input):
-        return Source.fromModelParameter(value.name)
+def _source(chain: Chain, value: Any) -> Source:
+    if isinstance(value, Expression):
+        return Source.fromExpression(value.text)
+    if isinstance(value, Input | Own):
+        default = value.default if isinstance(value, Own) else chain.defaults.get(value.name)
+        if default is None:
+            return Source.fromModelParameter(value.name)
+        # Where a script leaves an input out, QGIS would take the step's default, not the chain's.
+        return Source.fromExpression(f"coalesce(@{value.name}, {default!r})")
     if isinstance(value, Result):
         return Source.fromChildOutput(*value)
     return Source.fromStaticValue(value)
+
+
+def _condition(model: QgsProcessingModelAlgorithm, step: Step, y: float) -> Any:
+    branch = QgsProcessingModelChildAlgorithm("native:condition")
+    branch.setChildId(f"if_{step.algorithm}")
+    branch.setDescription("If asked for")
+    branch.setConfiguration({"conditions": [{"name": "yes", "expression": step.only_if}]})
+    branch.setPosition(QPointF(_COLUMNS[2], y))
+    return QgsProcessingModelChildDependency(model.addChildAlgorithm(branch), "yes")
+
+
+def _own_definition(own: Own) -> Any:
+    define = {
+        "text": QgsProcessingParameterString,
+        "raster": QgsProcessingParameterRasterLayer,
+        "number": partial(
+            QgsProcessingParameterNumber, type=Qgis.ProcessingNumberParameterType.Double
+        ),
+        "folder": partial(
+            QgsProcessingParameterFile, behavior=Qgis.ProcessingFileParameterBehavior.Folder
+        ),
+    }[own.kind]
+    definition = define(own.name, own.label, defaultValue=own.default, optional=not own.required)
+    definition.setHelp(own.help)
+    return definition
 
 
 def _definition(chain: Chain, name: str, first_use: Any) -> Any:
@@ -197,7 +214,7 @@ def _definition(chain: Chain, name: str, first_use: Any) -> Any:
     definition.setName(name)
     if name in chain.defaults:
         definition.setDefaultValue(chain.defaults[name])
-    if name in ("IMAGE", "PLOTS"):
+    if name in ("IMAGE", "PLOTS", *chain.required):
         definition.setFlags(definition.flags() & ~Qgis.ProcessingParameterFlag.Optional)
     if definition.type() == "field" and definition.parentLayerParameterName() == "TABLE":
         definition.setParentLayerParameterName("PLOTS")
@@ -206,7 +223,7 @@ def _definition(chain: Chain, name: str, first_use: Any) -> Any:
 
 def _output(step: Step, name: str, label: str, y: int) -> QgsProcessingModelOutput:
     output = QgsProcessingModelOutput(label, label)
-    output.setChildId(step.algorithm)
+    output.setChildId(step.name or step.algorithm)
     output.setChildOutputName(name)
     output.setPosition(QPointF(_COLUMNS[2], y))
     return output
@@ -215,8 +232,9 @@ def _output(step: Step, name: str, label: str, y: int) -> QgsProcessingModelOutp
 def main() -> None:
     with algorithms():
         provider = Provider()
+        QgsApplication.processingRegistry().addProvider(QgsNativeAlgorithms())
         QgsApplication.processingRegistry().addProvider(provider)
-        for name, chain in CHAINS.items():
+        for name, chain in (CHAINS | STUDIES).items():
             build(chain).toFile(str(Path(sys.argv[1], f"{name}.model3")))
 
 

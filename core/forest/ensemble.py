@@ -23,7 +23,9 @@ Result = TypeVar("Result")
 # so sums come out the same on any number of threads.
 _WORK_PER_BATCH = 5_000_000
 _WORK_WORTH_SHARING = 2_000_000
-_TRIAL_TREES = 200
+_TRIAL_TREES, _FEWEST_TRIAL_TREES = 200, 30
+_TRIAL_WORK = 200_000  # plots × trees: with many plots, each tree tells more
+MOST_TRIAL_PLOTS = 5_000
 _NODE_OVERHEAD = 8  # the rest of a node's work, counted in predictors tried
 
 
@@ -78,9 +80,10 @@ class Forest:
         """The number of predictors tried at each split."""
         return min(self.mtry, predictors) or max(predictors // 3, 1)
 
-    def for_trials(self) -> Forest:
+    def for_trials(self, plots: int = 1) -> Forest:
         """With no more trees than it takes to compare many rivals."""
-        return replace(self, trees=min(self.trees, _TRIAL_TREES))
+        enough = max(_TRIAL_WORK // plots, _FEWEST_TRIAL_TREES)
+        return replace(self, trees=min(self.trees, _TRIAL_TREES, enough))
 
     def reseeded(self, count: int) -> list[Forest]:
         """Independent forests of this recipe."""

@@ -49,6 +49,15 @@ class TrainingSet:
             self, values=self.values.take(columns, axis=1), ranks=self.ranks.take(columns, axis=0)
         )
 
+    def at_most(self, plots: int, seed: int) -> TrainingSet:
+        """A random part of the plots, if there are more."""
+        if self.plots <= plots:
+            return self
+        rows = np.random.default_rng(seed).permutation(self.plots)[:plots]
+        return TrainingSet.of(
+            self.values[rows], self.offset + self.scale * self.target[rows], self.groups[rows]
+        )
+
     def with_shuffled(self, columns: Integers, random: np.random.Generator) -> TrainingSet:
         """These predictors, followed by a copy of each of `columns`, shuffled on its own."""
         plots = np.arange(self.plots, dtype=np.int32)

@@ -88,9 +88,11 @@ def _one_to_one(
         observed.max() + reach / 2,
     )
     axes.plot(ends, ends, color=GREY, linewidth=1)
-    scatter(axes, shown.clip(*ends), observed, size / 9)
+    scatter(axes, np.where(shown == shown.clip(*ends), shown, np.nan), observed, size / 9)
     r2 = "" if math.isnan(scores.r2) else f"R² = {scores.r2:.2f}\n"
     text = f"n = {np.count_nonzero(~np.isnan(shown)):,}\n{r2}RMSE = {label.amount(scores.rmse)}"
+    if beyond := np.count_nonzero((shown < ends[0]) | (shown > ends[1])):
+        text += f"\n{beyond} beyond the axis"
     axes.text(0.04, 0.98, text, transform=axes.transAxes, va="top", fontsize=size)
 
 

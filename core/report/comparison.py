@@ -210,7 +210,10 @@ def _classes(evaluation: Evaluation, label: Label) -> Html:
     modelled_alone = rows["Class"][:-1][rows["RMSE, separate"][:-1].notna()]
     names = [ALL, *modelled_alone[:_MOST_CLASSES_DRAWN]]
     grid = panels(
-        names, label.axis("by the pooled model"), label.of("By separate models"), shared=True
+        ["All classes", *names[1:]],
+        label.axis("by the pooled model"),
+        label.of("By separate models"),
+        shared=True,
     )
     for axes, name in zip(grid, names, strict=True):
         plots = ((classes == name) | (name == ALL)) & ~np.isnan(pooled)

@@ -171,7 +171,7 @@ def _residuals(evaluation: Evaluation) -> Html:
         ),
         page.note(
             "The strongest correlations of observed less predicted with the predictors chosen in "
-            "at least half the folds. A small p means that the model leaves some of that "
-            "predictor's signal unused."
+            "at least half the folds, or else most often. A small p means that the model leaves "
+            "some of that predictor's signal unused."
         ),
     )

@@ -36,7 +36,7 @@ _SCREEN_DPI = 130
 _PRINT_DPI = 300
 _PIXELS_PER_INCH = 96
 _MOST_POINTS = 5000
-_LONGEST_LABEL = 34
+_LONGEST_LABEL, _LONGEST_LINE = 34, 50
 # matplotlib's text machinery is not thread-safe, and two algorithms may run at once.
 _drawing = threading.Lock()
 
@@ -70,9 +70,9 @@ def _print(figure: Figure, stem: Path) -> None:
     check_cancelled()
     # Text stays text, so that it can be edited. matplotlib has only a global setting for that.
     with _drawing, rc_context({"svg.fonttype": "none", "svg.hashsalt": "standwise"}):
-        figure.set_layout_engine(None)  # the page's picture has laid it out
-        figure.savefig(stem.with_suffix(".svg"), dpi=_PRINT_DPI, metadata={"Date": None})
         figure.savefig(stem.with_suffix(".png"), dpi=_PRINT_DPI, pil_kwargs={"compress_level": 3})
+        figure.set_layout_engine(None)  # it has just been laid out
+        figure.savefig(stem.with_suffix(".svg"), dpi=_PRINT_DPI, metadata={"Date": None})
 
 
 def panels(
@@ -90,7 +90,9 @@ def panels(
     figure = Figure((width, 0.4 + height * down), layout="constrained")
     grid = figure.subplots(down, across, squeeze=False, sharex=shared, sharey=shared).ravel()
     for letter, title, axes in zip(ascii_lowercase, titles, grid, strict=False):
-        lines = fill(f"({letter}) {title}", round(_LETTERS_AN_INCH * width / across))
+        lines = fill(
+            f"({letter}) {title}", min(round(_LETTERS_AN_INCH * width / across), _LONGEST_LABEL)
+        )
         axes.set_title(lines, fontsize=8, loc="left")
         axes.spines[["top", "right"]].set_visible(False)
         axes.tick_params(labelsize=7, labelbottom=True)
@@ -118,7 +120,7 @@ def short(name: str) -> str:
 
 def label_rows(axes: Any, names: Sequence[str], wrap: bool = False) -> None:
     """Name the rows 0, 1, … of a figure, from the top down. Long names are cut, or `wrap`."""
-    labels = [fill(name, _LONGEST_LABEL, max_lines=2) if wrap else short(name) for name in names]
+    labels = [fill(name, _LONGEST_LINE) if wrap else short(name) for name in names]
     axes.set_yticks(range(len(names)), labels, **({"fontsize": 8} if wrap else {}))
     axes.set_ylim(len(names) - 0.4, -0.6)
 

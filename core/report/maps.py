@@ -30,7 +30,7 @@ def map_figure(shown: Preview, estimates: AreaEstimates, label: Label, remark: s
     axes = new_axes(7.2, height, *names)
     image = _draw(axes, shown, _limits([shown]))
     axes.ticklabel_format(useOffset=False, style="plain")
-    axes.locator_params(nbins=5)
+    axes.locator_params(nbins=5, prune="both")
     axes.tick_params("y", labelrotation=90)
     for tick in axes.get_yticklabels():
         tick.set_verticalalignment("center")

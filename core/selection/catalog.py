@@ -57,7 +57,7 @@ GA_KEEP = Setting(
 GA_EXHAUSTIVE = Setting(
     "ga_exhaustive",
     "Genetic search: compare with an exhaustive search",
-    "Also scores every subset of up to 20 predictors. Each predictor doubles the time.",
+    "Also finds the best subset of each size, for up to 20 predictors.",
     False,
 )
 GA_RUNS = Setting(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from itertools import combinations
 
 import numpy as np
 
@@ -29,7 +28,7 @@ class GeneticSearch(Selector):
 
     With `ga_splits` above 1 it searches that many random 70% parts of the plots, and keeps the
     `ga_keep` predictors chosen most often; `importances_` then holds those frequencies.
-    `ga_exhaustive` also scores every subset, and leaves in `gap_` how far above the best of them
+    `ga_exhaustive` also finds the best subset of each size, and leaves in `gap_` how far above them
     the selection scores.
     """
 
@@ -137,15 +136,8 @@ class GeneticSearch(Selector):
             return
         cost, error = self._cost_on(data, y), self._error_on(data, y)
 
-        def checked(subset: Integers) -> float:
-            check_cancelled()
-            return error(subset)
-
-        def best_of_size(size: int) -> Integers:
-            return min(map(np.array, combinations(range(data.predictors), size)), key=checked)
-
         sizes = range(1, max(largest_subset(data.plots, data.predictors), len(chosen)) + 1)
-        subsets = list(map_tasks(best_of_size, sizes))
+        subsets = _best_of_each_size(error, data.predictors)[: len(sizes)]
         best, own = list(map(cost, subsets)), cost(np.sort(chosen))
         self.gap_ = own - min(best) if own > min(best) else 0.0
         fits = [(error(each), data.plots, self._parameters(each)) for each in subsets]
@@ -161,6 +153,29 @@ class GeneticSearch(Selector):
         )
         verdict = "missed" if self.gap_ > 1e-6 else "found"
         self.notes_.append(f"The genetic search {verdict} the best subset of an exhaustive search.")
+
+
+def _best_of_each_size(error: SubsetCost, predictors: int) -> list[Integers]:
+    """By branch and bound, since dropping a predictor never lowers the error."""
+    everything = np.arange(predictors)
+    errors, subsets = np.full(predictors + 1, np.inf), [everything] * (predictors + 1)
+
+    def drop_one(kept: Integers, free: Integers) -> None:
+        check_cancelled()
+        size = len(kept) + len(free) - 1
+        trials = [np.sort(np.append(kept, np.delete(free, i))) for i in range(len(free))]
+        found = np.array(list(map(error, trials)))
+        if found.min() < errors[size]:
+            errors[size], subsets[size] = found.min(), trials[found.argmin()]
+        # The largest branches lack the most needed predictors, and meet the tightest bounds.
+        order = np.argsort(-found, kind="stable")
+        for place in reversed(range(len(free) - 1)):
+            if size > 1 and found[order[place]] < errors[max(len(kept) + place, 1)]:
+                drop_one(np.append(kept, free[order[:place]]), free[order[place + 1 :]])
+
+    if predictors > 1:
+        drop_one(everything[:0], everything)
+    return subsets[1:]
 
 
 class GeneticAic(GeneticSearch):

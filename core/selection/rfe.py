@@ -11,6 +11,7 @@ from ..arrays import Floats, Integers
 from ..execution.runtime import stage
 from ..execution.tasks import map_tasks
 from ..fitting.folds import assign_folds
+from ..forest.ensemble import MOST_TRIAL_PLOTS
 from ..forest.training import TrainingSet
 from ..forest.walk import Trees, walk_trees
 from ..learners.base import Learner
@@ -42,6 +43,10 @@ class RecursiveElimination(ForestSearch):
         return learner
 
     def _select(self, X: Floats, y: Floats, groups: Integers | None) -> Integers:
+        if len(y) > MOST_TRIAL_PLOTS:
+            self.notes_.append(f"The elimination used {MOST_TRIAL_PLOTS:,} plots drawn at random.")
+            rows = np.random.default_rng(self.random_state).permutation(len(y))[:MOST_TRIAL_PLOTS]
+            X, y, groups = X[rows], y[rows], None if groups is None else groups[rows]
         sizes = subset_sizes(X.shape[1])
         folds = assign_folds(len(y), _FOLDS, groups, self.random_state)
 
@@ -76,6 +81,6 @@ class RecursiveElimination(ForestSearch):
             columns = ranking[:size]
             done = 1 - size / data.predictors
             with stage("Eliminating predictors", done, done):
-                trees, _, shares = self._forest.for_trials().fit(data.take(columns))
+                trees, _, shares = self._forest.for_trials(data.plots).fit(data.take(columns))
             yield columns, trees, shares
             ranking = columns[most_important_first(shares)]

@@ -19,6 +19,8 @@ from .significance import SHARED_TRAINING
 _QUARTERS, _WITH_TAILS = (25, 50, 75), (5, 25, 50, 75, 95)
 _PLOTS_FOR_TAILS = 100
 _FEWEST_UNITS = 10
+# In the ratio the plots' luck partly cancels, and the model's does not. From simulation.
+_WIDER_FOR_R2 = 1.5
 
 
 class ScoreIntervals(NamedTuple):
@@ -43,13 +45,15 @@ def score_intervals(
     if design.draws < _FEWEST_UNITS or not np.ptp(y):
         return ScoreIntervals(*[(np.nan, np.nan)] * 3)
 
-    def around(centre: float, values: Floats) -> Floats:
+    def around(centre: float, values: Floats, wider: float = 1) -> Floats:
         found = survey_mean(values, design)
-        return centre + (np.array(found.interval()) - found.mean) * SHARED_TRAINING**0.5
+        return centre + (np.array(found.interval()) - found.mean) * (wider * SHARED_TRAINING) ** 0.5
 
     scores = score(observed, predictions)
     squares, spread = known_mean(errors**2), (y - y.mean()) ** 2
-    unexplained = around(1 - scores.r2, (squares - (1 - scores.r2) * spread) / spread.mean())
+    unexplained = around(
+        1 - scores.r2, (squares - (1 - scores.r2) * spread) / spread.mean(), _WIDER_FOR_R2
+    )
     limits = (
         1 - unexplained.clip(0)[::-1],
         np.sqrt(around(scores.rmse**2, squares).clip(0)),

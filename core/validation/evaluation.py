@@ -208,7 +208,7 @@ def _residual_table(comparison: Comparison, result: HeldOut) -> pd.DataFrame:
     """Pearson's r of the first repeat's residuals with the usual predictors, and their VIFs."""
     table = comparison.table
     tested = ~np.isnan(result.predictions[0])
-    columns = np.flatnonzero(result.frequencies >= USUALLY)
+    columns = np.flatnonzero(result.frequencies >= min(USUALLY, result.frequencies.max() or 1))
     values = np.column_stack([table.X[:, columns], table.y - result.predictions[0]])[tested]
     values -= values.mean(axis=0)
     unit = ratio(values, np.linalg.norm(values, axis=0))

@@ -22,6 +22,8 @@ from .spatial import AREA_POINTS, Layout, deal
 NEVER_TESTED = -1
 MIN_TRAINING_PLOTS = 2
 _MIN_SITES = 4
+# With this share of blocks to plots, at least half the plots are alone in theirs.
+_NEARLY_ALL = 0.75
 
 
 class Split(NamedTuple):
@@ -131,10 +133,15 @@ class Validation:
             )
         crowding = _crowding(layout) if layout else ""
         spatial = self.kind == "spatial" or (self.kind == "auto" and not named)
+        plan = self._random(table, units)
         if layout and crowding and spatial:
-            plan = self._spatial(layout, located, units, crowding)
-        else:
-            plan = self._random(table, units)
+            blocked = self._spatial(layout, located, units, crowding)
+            # Where most plots are best held out alone, there are no clusters to part.
+            blocks = len(np.unique(np.asarray(blocked.groups)))
+            if blocks < _NEARLY_ALL * (units.max() + 1) or blocks <= self.folds:
+                plan = blocked
+            else:
+                crowding = ""
         _require_workable(plan)
 
         if self.kind == "spatial" and not crowding:

@@ -1,6 +1,8 @@
+import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.image import imread
+from osgeo import gdal
 from plot_tables import planted_table
 from qgis.core import QgsProcessingException
 
@@ -53,6 +55,33 @@ def test_a_table_replaces_no_input(run, inputs, tmp_path):
     with pytest.raises(QgsProcessingException, match="is an input"):
         run("trainmodel", **inputs | {"TABLE": str(table), "FIGURES": str(tmp_path)})
     assert [file.name for file in tmp_path.iterdir()] == [table.name]
+
+
+def test_shares_come_from_the_errors_and_zones_meet_their_register(run, tmp_path):
+    data = run("exampledata", SIZE=150, PLOT_COUNT=400, POINT_CLOUD=False, OUTPUT=str(tmp_path))
+    source = gdal.Open(data["TRUTH"])
+    truth = source.ReadAsArray()
+    shrunk = gdal.GetDriverByName("GTiff").CreateCopy(str(tmp_path / "map.tif"), source)
+    shrunk.WriteArray(0.4 * np.nanmean(truth) + 0.6 * truth)
+    del shrunk
+    run(
+        "estimatearea",
+        **{key: data[key] for key in ("PLOTS", "ZONES", "MASK")},
+        MAP=str(tmp_path / "map.tif"),
+        OBSERVED="agb_mg_ha",
+        PREDICTED="",
+        ZONE_FIELD="name",
+        THRESHOLDS="300",
+        REGISTER="register_mg",
+        OUTPUT=str(tmp_path / "estimates.csv"),
+        FIGURES=str(tmp_path),
+    )
+    (row,) = pd.read_csv(tmp_path / "table_shares_above.csv").to_dict("records")
+    true = np.mean(truth[~np.isnan(truth)] > 300)
+    assert row["Share of the map"] < row["95% from"] < true < row["to"]
+    # The simulated register runs 15% low.
+    ratios = pd.read_csv(tmp_path / "table_register.csv")["Estimate / register"]
+    assert ratios.median() == pytest.approx(1 / 0.85, abs=0.12)
 
 
 def test_every_report_has_figures(provider):
