@@ -155,7 +155,7 @@ def _side(design: SampleDesign, at_plots: Floats, area: Floats, levels: tuple[fl
 def _surely_higher(design: SampleDesign, at_plots: Floats, area: Floats) -> bool:
     found = survey_mean(at_plots, replace(design, strata=None, on_grid=False))
     # The area is a sample too.
-    found = replace(found, variance=found.variance + area.var() / len(area))
+    found = replace(found, variance=found.variance + float(area.var()) / len(area))
     matters = found.mean - area.mean() > _SMALLEST_SHIFT * np.sqrt(12 * area.var())
     return bool(matters and found.interval(1 - 2 * _LEVELS_OF_VALUES[0])[0] > area.mean())
 
