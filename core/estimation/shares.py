@@ -38,9 +38,9 @@ def shares_above(
         residual = sample.mean_of(above - errors.chance_above(sample.predicted, threshold))
         share = float(np.clip(chances.mean() + residual.mean, 0, 1))
         variance = residual.variance + chances.var() / len(values)
-        size = draws
+        size: float = draws
         if np.ptp(above.astype(int)) and 0 < share < 1:
-            size = min(share * (1 - share) / variance, _MOST_GAIN * draws)
+            size = min(float(share * (1 - share) / variance), _MOST_GAIN * draws)
         hits, misses = share * size, (1 - share) * size
         low = betaincinv(hits, misses + 1, tail) if hits else 0.0
         high = betaincinv(hits + 1, misses, 1 - tail) if misses else 1.0

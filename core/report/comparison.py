@@ -65,7 +65,7 @@ def write_comparison_report(
     """
     table, plan = evaluation.comparison.table, evaluation.comparison.plan
     chosen, results = evaluation.recommendation.chosen, evaluation.results
-    label = response_label(target, table.response, table.y.mean())
+    label = response_label(target, table.response, float(table.y.mean()))
     headlines = accuracy.score_headlines(table, plan, chosen.predictions, label)
     residuals = accuracy.residual_figure(table.y, chosen.predictions, label)
     page.write_page(

@@ -38,7 +38,7 @@ _FORMATS = {"r": ".3f", "p": ".2g", "VIF among all": ",.1f", "VIF among kept": "
 
 
 def write_screening_report(target: Target, found: Overview) -> None:
-    label = response_label(target, found.table.response, found.table.y.mean())
+    label = response_label(target, found.table.response, float(found.table.y.mean()))
     page.write_page(
         target,
         f"Predictors screened for {label}",

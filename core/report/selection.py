@@ -35,7 +35,7 @@ def write_selection_report(
     target: Target, table: PlotTable, method: Method, selector: Selector, rows: pd.DataFrame
 ) -> None:
     """`rows` is the selector's `selection_table`."""
-    label = response_label(target, table.response, table.y.mean())
+    label = response_label(target, table.response, float(table.y.mean()))
     about = SELECTORS[method.selector]
     selected = rows["selected"]
     chosen, others = (

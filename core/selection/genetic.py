@@ -175,7 +175,7 @@ def _best_of_each_size(error: SubsetCost, predictors: int) -> list[Integers]:
 
     if predictors > 1:
         drop_one(everything[:0], everything)
-    return subsets[1:]
+    return [*subsets[1:]]
 
 
 class GeneticAic(GeneticSearch):

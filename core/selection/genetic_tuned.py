@@ -90,7 +90,8 @@ class GeneticTuned(Selector):
 
     def _adopt(self, outcome: Outcome, space: Space, varying: Integers) -> GeneticTuned:
         chosen = np.flatnonzero(outcome.included)
-        self.selected_, self.settings_ = varying[chosen], space.settings(chosen, outcome.genes)
+        self.selected_ = varying[chosen].astype(np.intp)
+        self.settings_ = space.settings(chosen, outcome.genes)
         if "predictor_weights" in self.settings_:
             self.importances_ = np.zeros(self.n_features_in_)
             self.importances_[self.selected_] = self.settings_["predictor_weights"]

@@ -15,7 +15,10 @@ SECTIONS = (ROOT / "docs/recipes.md").read_text(encoding="utf-8").split("\n## ")
 GENETIC = {"GA_POPULATION": 6, "GA_GENERATIONS": 2}
 # The example's layers that each takes, and its reduced settings.
 STUDIES = {
-    "linear": (["IMAGE"], {"WINDOWS": "3", "REPEATS": 1}),
+    "linear": (
+        ["IMAGE", "DEM"],
+        {"WINDOWS": "3", "REPEATS": 1, "SUN_ZENITH": 35, "SUN_AZIMUTH": 150},
+    ),
     "lidar": (
         ["CLOUD"],
         {
@@ -87,6 +90,10 @@ def test_a_study_writes_what_its_recipe_promises(name, run, provider, tmp_path, 
     assert used["Validation (VALIDATION)"] == settings.get(
         "VALIDATION", "holdout" if name == "lidar" else "auto"
     )
+    if name == "linear":
+        (corrected,) = tmp_path.glob("predictor_set_rasters/**/*.tif")
+        before, after = (gdal.Open(str(file)).ReadAsArray() for file in (data["IMAGE"], corrected))
+        assert 1e-4 < np.nanmean(np.abs(after - before)) < 0.05
     estimate = pd.read_csv(tmp_path / "estimates.csv").query("recommended").iloc[0]
     truth = np.nanmean(gdal.Open(data["TRUTH"]).ReadAsArray())
     assert abs(estimate["mean"] - truth) < 3 * estimate["se"]
