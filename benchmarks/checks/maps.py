@@ -122,7 +122,8 @@ def real_plots(folder: Path, output: Path) -> Iterator[dict[str, float]]:
     inputs = sw.Inputs(folder / image, dem=folder / dem if dem else None)
     plots = sw.read_features(folder / file)
     training = sw.map_biomass(plots, response, inputs, output, radius_field=radii).training
-    print(f"{training.model.provenance.method}, by {training.plan.description}")
+    made = training.model.provenance
+    print(f"{made.method}, by {made.validation}")
     yield {"RMSE": training.scores.rmse, "R²": training.scores.r2}
 
 
