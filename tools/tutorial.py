@@ -63,10 +63,15 @@ def run(algorithm: str, picture: str = "", **values: Any) -> Steps:
 
 def photograph_map(name: str) -> Steps:
     iface.messageBar().clearWidgets()
-    iface.mainWindow().findChild(QDockWidget, "ResultsDock").hide()
+    window = iface.mainWindow()
+    for part in (*window.findChildren(QToolBar), *window.findChildren(QDockWidget)):
+        part.setVisible(part.objectName() == "Layers")
+    window.setGeometry(0, 0, 1200, 760)
+    window.resizeDocks([window.findChild(QDockWidget, "Layers")], [480], Qt.Orientation.Horizontal)
+    yield from wait()
     iface.zoomFull()
     yield from wait(lambda: not iface.mapCanvas().isDrawing())
-    iface.mainWindow().grab().save(name)
+    window.grab().save(name)
 
 
 def photograph_report(file: Path) -> Steps:
@@ -80,11 +85,6 @@ def photograph_report(file: Path) -> Steps:
 
 
 def tutorial() -> Steps:
-    window = iface.mainWindow()
-    for part in (*window.findChildren(QToolBar), *window.findChildren(QDockWidget)):
-        part.setVisible(part.objectName() == "Layers")
-    window.setGeometry(0, 0, 1200, 760)
-    window.resizeDocks([window.findChild(QDockWidget, "Layers")], [480], Qt.Orientation.Horizontal)
     QgsSettings().setValue("/Processing/Configuration/OUTPUTS_FOLDER", str(Path.cwd()))
     yield from run("exampledata")
     scene = {"IMAGE": layer("Simulated image"), "DEM": layer("Simulated elevation")}
@@ -114,7 +114,7 @@ def toolbox_and_dialogs() -> Steps:
     toolbox = QgsProcessingToolboxTreeView()
     toolbox.setFilterString("standwise")
     toolbox.setHeaderHidden(True)
-    toolbox.resize(360, 740)
+    toolbox.resize(400, 780)
     toolbox.show()
     yield from wait()
     toolbox.grab().save("toolbox.png")
