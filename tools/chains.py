@@ -31,6 +31,17 @@ from studies import STUDIES
 from standwise.plugin import Provider
 
 Source = QgsProcessingModelChildParameterSource
+_MOST_EVERYDAY = 12  # inputs outside the advanced ones
+_FIRST_TO_HIDE = (
+    "FOLDS",
+    "VALIDATION",
+    "REPEATS",
+    "UNITS",
+    "WINDOWS",
+    "GROUP",
+    "HAZE",
+    "MASK_CLASSES",
+)
 _COLUMNS = (150, 470, 770)  # of the inputs, the steps and the outputs, in the designer
 
 
@@ -159,6 +170,7 @@ def build(chain: Chain) -> QgsProcessingModelAlgorithm:
         if step.only_if:
             child.setDependencies([_condition(model, step, child.position().y())])
         model.addChildAlgorithm(child)
+    _shorten_dialog(model)
     model.setHelpContent(help_texts)
     model.setParameterOrder(sorted(list(help_texts)[1:], key=lambda name: name == "FIGURES"))
     model.updateDestinationParameters()
@@ -202,6 +214,18 @@ def _own_definition(own: Own) -> Any:
     definition = define(own.name, own.label, defaultValue=own.default, optional=not own.required)
     definition.setHelp(own.help)
     return definition
+
+
+def _shorten_dialog(model: QgsProcessingModelAlgorithm) -> None:
+    advanced = Qgis.ProcessingParameterFlag.Advanced
+    everyday = {
+        each.name(): each
+        for each in model.parameterDefinitions()
+        if not (each.isDestination() or each.flags() & advanced)
+    }
+    spare = [everyday[name] for name in _FIRST_TO_HIDE if name in everyday]
+    for definition in spare[: max(len(everyday) - _MOST_EVERYDAY, 0)]:
+        definition.setFlags(definition.flags() | advanced)
 
 
 def _definition(chain: Chain, name: str, first_use: Any) -> Any:
