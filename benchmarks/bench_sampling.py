@@ -66,8 +66,8 @@ def random_plots(side: int, count: int) -> Features:
     """Points on the grid of `write_image`."""
     random = np.random.default_rng(0)
     places = (500_000, 5_000_000) + random.uniform(0.05, 0.95, (count, 2)) * side * (10, -10)
-    observed, predicted = random.normal(200, 30, (2, count))
-    table = pd.DataFrame({"observed": observed, "predicted": predicted})
+    observed = random.normal(200, 30, count)
+    table = pd.DataFrame({"observed": observed})
     return Features(table, tuple(point_geometry(x, y) for x, y in places.tolist()), epsg(32633))
 
 

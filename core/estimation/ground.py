@@ -97,10 +97,10 @@ class Ground:
             return self._sum(mapped, False)
         found = self._sum(mapped, True)
         area, sums = found.area, found.sums
-        if mapped.stamp.model or area.mask is None:
+        blank = 1 - sums.mapped_hectares[0] / sums.hectares[0]
+        if mapped.stamp.model or area.mask is None or not blank:
             return found
         pixels = area.grid.to_pixels(self._centres)
-        blank = 1 - sums.mapped_hectares[0] / sums.hectares[0]
         values = found.layers.at(pixels[area.mask.holds(pixels)])[:, 0]
         if np.isnan(values).any() or blank * len(values) < _PLOTS_EXPECTED:
             return found

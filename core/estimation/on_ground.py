@@ -88,15 +88,16 @@ def _of_placed_plots(
         return replace(evidence, doubt=doubt_of(design, lambda: doubt_of_places(design, frame)))
 
     on_map = ~np.isnan(at_centres[rows])
-    with stage("Reading the map at the plots", 0.9, 1):
-        means = footprint_means(found.layers, footprints)[rows[on_map], 0]
+    means = centres = at_centres[rows[on_map]]
+    if not footprints.are_bare_points:
+        with stage("Reading the map at the plots", 0.9, 1):
+            means = footprint_means(found.layers, footprints)[rows[on_map], 0]
     plots = PlotsOnMap(
         response.table, rows[on_map], observed[rows[on_map]], design.take(on_map), means
     )
     predictions = predictions_at(plots, mapped, settings.predicted)
     gap_mean, predicted = _fill_gaps(observed[rows], design, ~on_map, sums)
     predicted[on_map] = predictions.unseen
-    centres = at_centres[rows[on_map]]
     doubt = doubt_of(
         design,
         lambda: (

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from ..errors import InputError
+from ..execution.jit import kernel
 from ..execution.tasks import map_tasks
 from ..mapping.map_file import MapFile
 from ..predictors.graph import Graph
@@ -46,7 +47,8 @@ class MapInArea(Graph):
         shares = mask.shares(window)
         mapped = np.minimum(shares, with_data * np.float32(surveyed))
         # A map ends at the cells whose centres are inside. The rest of the rim is like those.
-        rows, columns = np.nonzero(~with_data & (shares > 0) & (shares < 1))
+        rim = np.flatnonzero(~with_data & (shares > 0) & (shares < 1))
+        rows, columns = np.divmod(rim, window.width)
         beside = around[rows + _AROUND[0], columns + _AROUND[1]]
         counts = (~np.isnan(beside)).sum(axis=0)
         values[rows, columns] = np.nansum(beside, axis=0) / np.where(counts, counts, np.nan)
@@ -107,26 +109,23 @@ class _TileTally:
 
     def __call__(self, window: Window) -> _Part:
         values, shares, mapped = self._layers.compute(window)
-        hectares, filled = self._areas.hectares(window), np.nan_to_num(values)
-        inside, with_map = shares * hectares, mapped * hectares
+        near, hectares = touching(self._boxes, window), self._areas.hectares(window)
+        outlines = [self._outlines[zone] for zone in near]
+        zoned = covered_shares(np.vstack(outlines), window) if outlines else shares
+        inside, layers, (area, with_map, amount) = _weigh(
+            values, *(np.asarray(each, float) for each in (shares, mapped, zoned)), hectares
+        )
+        filled, of_zones, mapped_of_zones = layers
         classes = self._classes.compute(window)[0] if self._classes else filled
         by_class = [inside.sum(where=classes == code) for code in self._codes]
-        sums = np.array([inside.sum(), with_map.sum(), np.vdot(with_map, filled), *by_class])[
-            :, None
-        ]
-        near = touching(self._boxes, window)
-        if len(near):
-            outlines = [self._outlines[zone] for zone in near]
-            # The zones of a cell divide its inside part among them, so stands that are their own
-            # mask keep their area, and zones that tile the area add up to it.
-            zoned = np.maximum(
-                np.maximum(covered_shares(np.vstack(outlines), window), shares), 1e-9
+        sums = np.array([area, with_map, amount, *by_class])[:, None]
+        if outlines:
+            of_map = covered_sums(outlines, window, filled, mapped_of_zones)
+            of_area = (
+                of_map if area == with_map else covered_sums(outlines, window, filled, of_zones)
             )
-            of_map = covered_sums(outlines, window, filled, with_map / zoned)
-            whole = np.array_equal(shares, mapped)
-            of_area = of_map if whole else covered_sums(outlines, window, filled, inside / zoned)
             of_classes = [
-                covered_sums(outlines, window, filled, inside / zoned * (classes == code))[0]
+                covered_sums(outlines, window, filled, of_zones * (classes == code))[0]
                 if present
                 else np.zeros(len(near))
                 for code, present in zip(self._codes, by_class, strict=True)
@@ -135,7 +134,7 @@ class _TileTally:
         return _Part(np.append(0, 1 + near), sums, self._sample(window, inside, values))
 
     def _sample(self, window: Window, hectares: Floats, values: Floats) -> Floats:
-        cells = np.flatnonzero(hectares)
+        cells = np.flatnonzero(hectares > 0)
         if len(cells) > self._points:
             rng = np.random.default_rng([window.row, window.column])
             cells = rng.choice(cells, self._points, replace=False)
@@ -145,3 +144,32 @@ class _TileTally:
         return np.column_stack(
             [columns + window.column, rows + window.row, values[rows, columns], stood_for]
         )
+
+
+@kernel
+def _weigh(
+    values: Floats, shares: Floats, mapped: Floats, zoned: Floats, hectares: Floats
+) -> tuple[Floats, Floats, tuple[float, float, float]]:
+    """Each cell's hectares inside; the layers that zones sum; and the tile's three totals.
+
+    The layers are the map with 0 for gaps, and the hectares, all and mapped, that a zone gets for
+    covering the cell. The zones of a cell divide its inside part among them, so stands that are
+    their own mask keep their area, and zones that tile the area add up to it.
+    """
+    inside, layers = np.zeros(values.shape), np.zeros((3, values.shape[0], values.shape[1]))
+    area = with_map = amount = 0.0
+    for row in range(values.shape[0]):
+        for column in range(values.shape[1]):
+            share, whole = shares[row, column], hectares[row, column]
+            if share > 0:
+                own, own_mapped = share * whole, mapped[row, column] * whole
+                divided = max(zoned[row, column], share)
+                inside[row, column] = own
+                layers[1, row, column] = own / divided
+                area += own
+                if own_mapped > 0:
+                    layers[0, row, column] = values[row, column]
+                    layers[2, row, column] = own_mapped / divided
+                    with_map += own_mapped
+                    amount += own_mapped * values[row, column]
+    return inside, layers, (area, with_map, amount)

@@ -77,6 +77,12 @@ class Footprints:
     def __len__(self) -> int:
         return len(self.shapes)
 
+    @property
+    def are_bare_points(self) -> bool:
+        """Whether each stands for just the pixel under its centre."""
+        is_wide = (len(shape.edges) or len(shape.points) > 1 for shape in self.shapes)
+        return not (self.radii.any() or any(is_wide))
+
     def outline(self, plot: int) -> Floats:
         """The edges of a plot's polygons or circles. A point without a radius has none."""
         shape = self.shapes[plot]
