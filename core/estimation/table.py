@@ -21,8 +21,8 @@ from .settings import AreaSettings
 
 _CO2_PER_CARBON = 44 / 12
 _LEADING = "zone estimator n area_ha mean se ci_low ci_high total relative_efficiency df".split()  # noqa: SIM905
-# A map that is worth less than this many times the plots may owe that to chance.
-_USEFUL_MAP = 1.05
+# A map that adds less than this share of the plots, or than this many, may owe that to chance.
+_USEFUL_SHARE, _USEFUL_PLOTS = 0.05, 10
 _ROUNDING = 1e-3
 _LIMITS = ["mean", "ci_low", "ci_high", "total_low", "total_high"]
 
@@ -147,7 +147,8 @@ def _recommended(rows: pd.DataFrame) -> pd.Series:
     # The whole area decides for its zones, whose few plots would choose by luck.
     gains = rows[(rows.place == 0) & (rows.by == "")].set_index("estimator").relative_efficiency
     best = "poststratified" if "poststratified" in gains else "srs"
-    if "greg" in gains and not gains["greg"] < _USEFUL_MAP * gains[best]:
+    useful = 1 + max(_USEFUL_SHARE, _USEFUL_PLOTS / rows.n.iloc[0])
+    if "greg" in gains and not gains["greg"] < useful * gains[best]:
         best = "greg"
     is_best = rows.estimator == best
     merit = 3 * (is_best & rows.se.notna()) + 2 * (rows.estimator == "eblup") + is_best

@@ -88,7 +88,7 @@ def doubt_of_values(
     only their mean is comparable with the area's.
     """
     area = np.sort(over_area)
-    side = _side(design, at_plots[-1], area, _LEVELS_OF_VALUES)
+    side = _side(design, at_plots[-1], area, _LEVELS_OF_VALUES, np.concatenate(at_plots))
     if not side and whole_plots is not None:
         side = int(_surely_higher(design, whole_plots, area))
     if not side or _side(design, at_plots[0], area, _CONFIRMING) != side:
@@ -136,14 +136,24 @@ def _shift(
     return shift, abs(shift) / math.sqrt(squared_error + variance / area_points) if shift else 0.0
 
 
-def _side(design: SampleDesign, at_plots: Floats, area: Floats, levels: tuple[float, float]) -> int:
-    """1 or -1 if the plots surely lie above or below the sorted values of the `area`; or else 0."""
+def _side(
+    design: SampleDesign,
+    at_plots: Floats,
+    area: Floats,
+    levels: tuple[float, float],
+    span: Floats | None = None,
+) -> int:
+    """1 or -1 if the plots surely lie above or below the sorted values of the `area`; or else 0.
+
+    What lies within the range of `span`, by default their own, is not beyond the plots.
+    """
+    span = at_plots if span is None else span
 
     def ranks(values: Floats) -> Floats:
         return (area.searchsorted(values) + area.searchsorted(values, "right")) / (2 * len(area))
 
     shift, sure = _shift(design, ranks(at_plots) - 0.5, float(ranks(area).var()), len(area))
-    below, above = np.mean(area < at_plots.min()), np.mean(area > at_plots.max())
+    below, above = np.mean(area < span.min()), np.mean(area > span.max())
     for side, beyond, level in ((1, below, levels[0]), (-1, above, levels[1])):
         if side * shift >= _SMALLEST_SHIFT and ndtr(-sure) < level:
             return side

@@ -178,7 +178,7 @@ def test_ground_that_is_left_out_is_still_the_ground(measure):
     assert np.nanmax(cells["zmean"]) == pytest.approx(
         RETURNS[RETURNS[:, 3] == 1, 2].mean(), abs=0.01
     )
-    with pytest.raises(InputError, match="no class"):
+    with pytest.raises(InputError, match="not a class"):
         measure(RETURNS, survey={"exclude_classes": ["roof"]})
 
 

@@ -22,7 +22,7 @@ def test_a_class_of_a_random_sample_has_the_t_interval_of_its_own_plots(confiden
 @pytest.mark.parametrize(("raster", "post_strata"), [("map.tif", None), (None, "classes.tif")])
 def test_a_population_goes_with_neither_a_map_nor_post_strata(raster, post_strata):
     plots = sw.Features(pd.DataFrame({"observed": [1.0, 2, 3]}))
-    with pytest.raises(sw.InputError, match="POPULATION stands in"):
+    with pytest.raises(sw.InputError, match="POPULATION replaces"):
         sw.estimate_area(raster, plots, post_strata=post_strata, population=plots)
 
 

@@ -110,3 +110,8 @@ def test_a_predictor_shows_land_that_the_map_makes_look_like_forest(
     predictors = [*noise, Compared("red", 10 - 2 * values, 10 + 2 * difference, 2)]
     doubt = doubt_of_predictors(SampleDesign.simple(plots), predictors, values + lean, area)
     assert doubt.startswith("red averages 10 at the plots") == doubted
+
+
+def test_held_out_values_may_span_less_than_the_map_does():
+    area, mapped = np.linspace(0, 1, 4000), np.linspace(0.05, 1, 50)
+    assert not doubt_of_values(SampleDesign.simple(50), [mapped, np.linspace(0.2, 0.9, 50)], area)

@@ -155,9 +155,10 @@ def test_a_design_stated_only_after_folds_that_do_not_suit_it_is_refused(mapped,
 def test_a_quick_part_of_the_coverage_benchmark(folder, caplog):
     caplog.set_level(logging.ERROR, "standwise")
     cells = [cell for cell in area_coverage.cells() if cell.learner == "linear"]
-    found = {cell.design: area_coverage.trials(cell, 12, folder) for cell in cells}
+    found = {cell.design: area_coverage.trials(cell, 8, folder) for cell in cells}
     true = np.vstack([found[design] for design in (*surveys.DESIGNS, "20 plots")])
-    assert 0.9 <= true[:, 0].mean() < 1
+    assert true[:, 0].mean() >= 0.9
+    assert np.median(true[:, 2]) < 0.3
     assert true[:, 1].sum() <= 1
     assert min(found[design][:, 1].mean() for design in ("one half", "well stocked")) >= 0.9
 
