@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..palette import BLUE, GREY, ORANGE
 from . import page
-from .figures import new_axes, picture
+from .figures import legend_above, new_axes, picture
 from .labels import Label
 from .page import Html
 
@@ -53,12 +53,15 @@ def register_section(estimates: AreaEstimates) -> Html:
     axes.errorbar(
         rows["total"], rows["register"], xerr=margins, fmt="o", ms=4, color=BLUE, elinewidth=1
     )
-    axes.axline((0, 0), slope=1, color=GREY, linewidth=1)
+    axes.axline((0, 0), slope=1, color=GREY, linewidth=1, label="1:1")
     axes.locator_params(nbins=5)
     text = f"n = {len(rows):,}"
     if not math.isnan(found.r + line.slope):
-        axes.axline((0, line.intercept), slope=line.slope, color=ORANGE, linewidth=1)
+        axes.axline(
+            (0, line.intercept), slope=line.slope, color=ORANGE, linewidth=1, label="Fitted line"
+        )
         text += f"\nR² = {found.r**2:.2f}\nSlope = {line.slope:.2f}"
+    legend_above(axes)
     axes.text(0.04, 0.98, text, transform=axes.transAxes, va="top", fontsize=9)
     caption = (
         "Each point is a zone, with its interval. Grey is equality, and orange the fitted line."

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from ..estimation.area import WHOLE_AREA
 from ..estimation.table import zone_rows
 from ..palette import BLUE, GREEN, GREY, ORANGE, RED
 from . import page
 from .area_checks import register_section, shares_section
-from .figures import label_rows, new_axes, picture
+from .figures import label_rows, legend_above, new_axes, picture
 from .labels import Label, response_label
 from .page import Html
 from .references import Reference
@@ -214,6 +215,6 @@ def _intervals(estimates: AreaEstimates, label: Label) -> Html:
             axes.errorbar(
                 rows["mean"], places, xerr=margins, fmt="o", ms=4, color=colour, label=title
             )
-    label_rows(axes, zones)
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, fontsize=9)
+    label_rows(axes, ["Whole area" if zone == WHOLE_AREA else zone for zone in zones])
+    legend_above(axes)
     return picture(axes, f"Means with their {level(estimates)} intervals.")

@@ -20,7 +20,7 @@ from .comparison_maps import area_section, estimate_table
 from .comparison_searches import search_sections, usual_predictors
 from .comparison_tests import difference_sections, pair_verdict
 from .exhibits import Target
-from .figures import label_rows, new_axes, panels, picture, scatter
+from .figures import label_rows, legend_above, new_axes, panels, picture, scatter
 from .labels import Label, response_label
 from .methods import (
     citing,
@@ -97,7 +97,7 @@ def write_comparison_report(
             ),
         ),
         accuracy.bias_section(table, chosen.predictions, label),
-        search_sections(evaluation),
+        search_sections(evaluation, label),
         _classes(evaluation, label),
         area_section(evaluation, maps, label),
         _most_chosen(most_chosen, most_chosen_maps, label) if most_chosen else "",
@@ -187,10 +187,14 @@ def _fold_errors(evaluation: Evaluation, label: Label) -> Html:
     by_fold = evaluation.folds["rmse"].to_numpy().reshape(len(evaluation.results), -1)
     by_fold = by_fold[: len(results), :_MOST_FOLDS_DRAWN]
     rows = np.arange(len(results))
-    axes = new_axes(7.2, 0.8 + 0.3 * len(rows), x=label.of("RMSE"))
+    axes = new_axes(7.2, 1.1 + 0.3 * len(rows), x=label.of("RMSE"))
     axes.plot(by_fold.ravel(), rows.repeat(by_fold.shape[1]), "|", color=GREY, alpha=0.5)
     colours = [ORANGE if r is evaluation.recommendation.chosen else BLUE for r in results]
     axes.scatter([result.scores.rmse for result in results], rows, c=colours, zorder=3)
+    axes.plot([], "|", color=GREY, label="One fold")
+    axes.plot([], "o", color=BLUE, label="All plots")
+    axes.plot([], "o", color=ORANGE, label="Recommended")
+    legend_above(axes)
     label_rows(axes, [result.title for result in results], wrap=True)
     caption = "RMSE over all plots (dots; orange is recommended) and in each fold (ticks)."
     if len(results) < len(evaluation.results):

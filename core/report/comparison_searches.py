@@ -14,6 +14,7 @@ from ..validation.evaluation import USUALLY, Evaluation
 from ..validation.places import mean_run_frequencies
 from . import page
 from .figures import heat_map, label_rows, paged, panels, picture
+from .labels import Label
 from .page import Html
 from .selection import draw_curve
 
@@ -27,7 +28,7 @@ def usual_predictors(evaluation: Evaluation, result: HeldOut) -> list[str]:
     return list(shares.index[shares >= USUALLY])
 
 
-def search_sections(evaluation: Evaluation) -> Html:
+def search_sections(evaluation: Evaluation, label: Label) -> Html:
     """A column for each selection, not each method: learners that share one would repeat it."""
     selections = {
         result.candidate.selection_title: result
@@ -66,7 +67,7 @@ def search_sections(evaluation: Evaluation) -> Html:
                 "The selector's own measure, averaged over the training sets.",
                 "importance",
             ),
-            _curves(selections),
+            _curves(selections, label),
             _run_frequencies(selections, names),
         ),
     )
@@ -94,22 +95,21 @@ def _bars(
     for titles in paged(list(values), 6):
         grid = panels(titles, x, across=2, height=2.9)
         for axes, title in zip(grid, titles, strict=True):
-            top = np.argsort(-values[title], kind="stable")[
-                : min(_MOST_BARS, np.count_nonzero(values[title]))
-            ]
+            ranked = np.argsort(-values[title], kind="stable")
+            top = ranked[values[title][ranked] != 0][:_MOST_BARS]  # 0 if it was not offered
             axes.barh(range(len(top)), values[title][top], color=BLUE)
             label_rows(axes, [names[column] for column in top])
         figures.append(picture(grid[0], f"{caption} Up to {_MOST_BARS} are shown.", name))
     return page.join(figures)
 
 
-def _curves(selections: dict[str, HeldOut]) -> Html:
+def _curves(selections: dict[str, HeldOut], label: Label) -> Html:
     curves = [(title, result.curves[-1]) for title, result in selections.items() if result.curves]
     figures = []
     for some in paged(curves):
         grid = panels([title for title, _ in some])
         for axes, (_, curve) in zip(grid, some, strict=True):
-            draw_curve(axes, curve, size=8)
+            draw_curve(axes, curve, label, size=8)
         caption = "Each search in the first training set. The dashed line marks its choice."
         figures.append(picture(grid[0], caption, "searches"))
     return page.join(figures)

@@ -9,7 +9,7 @@ import pandas as pd
 from ..palette import BLUE, GREY, ORANGE
 from . import page
 from .exhibits import Target
-from .figures import heat_map, new_axes, picture
+from .figures import heat_map, legend_above, new_axes, picture
 
 if TYPE_CHECKING:
     from ..predictors.components import Components
@@ -79,6 +79,9 @@ def _scree_plot(variance: pd.DataFrame, kept: int) -> page.Html:
     axes = new_axes(x="Component", y="Share of the variance (%)")
     numbers = range(1, len(variance) + 1)
     axes.bar(numbers, 100 * variance["Share"], color=[BLUE if n <= kept else GREY for n in numbers])
-    axes.plot(numbers, 100 * variance["Cumulative"], "o-", color=ORANGE, markersize=4)
+    axes.plot(
+        numbers, 100 * variance["Cumulative"], "o-", color=ORANGE, markersize=4, label="Cumulative"
+    )
+    legend_above(axes)
     axes.set(xticks=numbers, ylim=(0, 103))
     return picture(axes, "Blue components are kept. The line is the cumulative share.")

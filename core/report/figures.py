@@ -125,6 +125,11 @@ def label_rows(axes: Any, names: Sequence[str], wrap: bool = False) -> None:
     axes.set_ylim(len(names) - 0.4, -0.6)
 
 
+def legend_above(axes: Any) -> None:
+    """The key to what has a label, placed where it hides nothing."""
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, fontsize=9)
+
+
 def scatter(axes: Any, x: Floats, y: Floats, scale: float = 1) -> None:
     """Points, thinned evenly when there are too many to tell apart."""
     known = ~np.isnan(x + y)

@@ -7,7 +7,7 @@ import pandas as pd
 from ..palette import BLUE, GREY
 from ..validation.diagnostics import STACK_LAYER, Diagnostics, FTest
 from . import page
-from .figures import new_axes, picture, scatter
+from .figures import legend_above, new_axes, picture, scatter
 from .labels import Label
 from .page import Html
 
@@ -133,7 +133,9 @@ def _histogram(found: Diagnostics, label: Label) -> Html:
     edges, counts, normal = found.histogram()
     axes = new_axes(3.2, 3.0, label.of("Residual"), "Plots")
     axes.stairs(counts, edges, fill=True, color=BLUE, alpha=0.55)
-    axes.plot((edges[:-1] + edges[1:]) / 2, normal, color=GREY)
+    axes.plot((edges[:-1] + edges[1:]) / 2, normal, color=GREY, label="Normal")
+    axes.locator_params("y", integer=True)
+    legend_above(axes)
     return picture(
         axes, "The line shows a normal distribution with the same spread.", "fit_histogram"
     )

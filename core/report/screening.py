@@ -26,6 +26,7 @@ _MOST_WITH_FIGURES = 16
 _MOST_OPEN_ROWS = 40
 _MOST_COMPONENTS = 10
 _SIGNED = LinearSegmentedColormap.from_list("r", [RED, "white", BLUE])
+_MEASURE_WORDS = {"asm": "second moment", "maxprob": "max. probability", "std": "SD"}
 _TEXTURE = r"(?P<source>.+)_w(?P<window>\d+)_(?P<measure>[a-z]+)$"
 _HEADINGS = {
     "predictor": "Predictor",
@@ -116,7 +117,9 @@ def _correlations(found: Overview, label: Label) -> Html:
         caption += f" Shown are {_MOST_IN_HEAT_MAP} predictors: the kept ones, then the strongest."
     side = min(7.2, 3 + 0.3 * len(matrix))
     axes = new_axes(side, side - 0.7)
-    axes.figure.colorbar(axes.imshow(matrix, _SIGNED, vmin=-1, vmax=1), shrink=0.5, label="r")
+    axes.figure.colorbar(
+        axes.imshow(matrix, _SIGNED, vmin=-1, vmax=1), shrink=0.5, label="Pearson's r"
+    )
     names = [short(name) for name in (label.axis(), *matrix.index[1:])]
     axes.set_xticks(range(len(matrix)), names, rotation=90)
     axes.set_yticks(range(len(matrix)), names)
@@ -151,12 +154,15 @@ def _textures(found: Overview, label: Label) -> Html:
             for place, window in enumerate(windows):
                 own, width = rows[rows["window"] == window], 0.8 / len(windows)
                 x = own["measure"].map(measures.index) + (place + 0.5) * width - 0.4
-                axes.bar(x, own["r"], width, color=colours[place], label=f"{window} × {window}")
-            axes.set_xticks(range(len(measures)), measures, rotation=90)
+                axes.bar(
+                    x, own["r"], width, color=colours[place], label=f"{window} × {window} pixels"
+                )
+            words = [_MEASURE_WORDS.get(measure, measure) for measure in measures]
+            axes.set_xticks(range(len(measures)), words, rotation=90)
         grid[0].figure.legend(
             *grid[0].get_legend_handles_labels(),
             loc="outside upper center",
-            ncols=min(len(windows), 7),
+            ncols=min(len(windows), 5),
             frameon=False,
             fontsize=8,
         )

@@ -21,7 +21,7 @@ from ..validation.method import Method
 from . import page
 from .exhibits import Target
 from .figures import label_rows, new_axes, picture
-from .labels import response_label
+from .labels import Label, response_label
 from .methods import method_settings
 from .page import Html
 
@@ -42,7 +42,7 @@ def write_selection_report(
         part.drop(columns="selected").dropna(axis=1, how="all").rename(columns=_HEADINGS)
         for part in (rows[selected], rows[~selected])
     )
-    figures = selection_figures(selector, table.names)
+    figures = selection_figures(selector, table.names, label)
     settings = {
         "Plots": page.number(len(table.y)),
         "Selector": about.description,
@@ -73,14 +73,14 @@ def write_selection_report(
     )
 
 
-def selection_figures(selector: Selector, names: Sequence[str]) -> Html:
+def selection_figures(selector: Selector, names: Sequence[str], label: Label) -> Html:
     """Importance or Boruta's shadows, and the course of the search; empty if it left none."""
     figures = []
     if selector.shadows_ is not None and selector.importances_ is not None:
         figures.append(_shadows(selector.shadows_, selector.importances_, names))
     elif selector.importances_ is not None:
         figures.append(_importance(selector.importances_, selector.selected_.tolist(), names))
-    figures += map(_curve, selector.curves_)
+    figures += (_curve(curve, label) for curve in selector.curves_)
     return page.join(page.side_by_side(*figures[i : i + 2]) for i in range(0, len(figures), 2))
 
 
@@ -121,23 +121,24 @@ def _shadows(shadows: Shadows, importances: Floats, names: Sequence[str]) -> Htm
     )
 
 
-def draw_curve(axes: Any, curve: Curve, size: int = 10) -> None:
+def draw_curve(axes: Any, curve: Curve, label: Label, size: int = 10) -> None:
     axes.set_xlabel(curve.x_label, fontsize=size)
-    axes.set_ylabel(curve.y_label, fontsize=size)
+    in_units = curve.y_label.endswith("RMSE")
+    axes.set_ylabel(label.of(curve.y_label) if in_units else curve.y_label, fontsize=size)
     marker = "o" if len(curve.x) <= _MOST_MARKED_POINTS else ""
     axes.plot(curve.x, curve.y, color=BLUE, marker=marker, markersize=3, label="best")
     if curve.mean is not None:
         axes.plot(curve.x, curve.mean, color=ORANGE, linewidth=1, label="mean")
         axes.legend(frameon=False, fontsize=size - 1)
     if np.asarray(curve.x).dtype.kind in "iu":
-        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     if curve.chosen_x is not None:
         axes.axvline(curve.chosen_x, color=GREY, linestyle="--", linewidth=1)
 
 
-def _curve(curve: Curve) -> Html:
+def _curve(curve: Curve, label: Label) -> Html:
     axes = new_axes()
-    draw_curve(axes, curve)
+    draw_curve(axes, curve, label)
     marked = " The dashed line marks the choice." * (curve.chosen_x is not None)
     figure = picture(axes, f"{curve.title}.{marked}", curve.title)
     if curve.table is None:

@@ -65,7 +65,9 @@ def _paths(area: Area) -> tuple[list[Path], Floats]:
 
 
 def _map(paths: list[Path], size: Floats, values: Floats, ramp: str, label: str) -> Any:
-    axes = new_axes(4.8, float(np.clip(3.4 * size[1] / size[0], 1.8, 6)) + 0.6, "km", "km")
+    axes = new_axes(
+        4.8, float(np.clip(3.4 * size[1] / size[0], 1.8, 6)) + 0.6, "East (km)", "North (km)"
+    )
     colours = LinearSegmentedColormap.from_list(ramp, RAMPS[ramp]).with_extremes(bad="#e4e6e8")
     zones = PathCollection(
         paths, array=values, cmap=colours, rasterized=len(paths) > _MOST_OUTLINED

@@ -23,7 +23,7 @@ from .accuracy import (
     score_headlines,
 )
 from .exhibits import Target
-from .figures import label_rows, new_axes, picture
+from .figures import label_rows, legend_above, new_axes, picture
 from .labels import Label, response_label
 from .linear import linear_sections, logistic_section
 from .methods import method_glossary, method_settings, methods_section, modelled, scored, validated
@@ -155,11 +155,12 @@ def _interval_figure(training: Training, label: Label) -> Html:
     levels = np.linspace(np.nanmin(predicted), np.nanmax(predicted), 200)
     lower, upper = model.interval(levels, COVERAGE)
     axes = residual_figure(training.table.y, predicted, label)
-    axes.fill_between(levels, lower - levels, upper - levels, color=BLUE, alpha=0.13, linewidth=0)
-    reached = min(COVERAGE, model.errors.highest_coverage)
-    return picture(
-        axes, f"The band is the {reached:.0%} prediction interval that the map gets.", "residuals"
+    band = f"{min(COVERAGE, model.errors.highest_coverage):.0%} prediction interval"
+    axes.fill_between(
+        levels, lower - levels, upper - levels, color=BLUE, alpha=0.13, linewidth=0, label=band
     )
+    legend_above(axes)
+    return picture(axes, f"The band is the {band} that the map gets.", "residuals")
 
 
 def predictors_section(training: Training, label: Label) -> Html:
@@ -191,7 +192,7 @@ def predictors_section(training: Training, label: Label) -> Html:
         page.note(f"Chosen in some folds, but not for the model: {listing(rivals, 12)}.")
         if rivals
         else Html(),
-        selection_figures(training.fit.selector, training.table.names),
+        selection_figures(training.fit.selector, training.table.names, label),
     )
 
 

@@ -5,6 +5,7 @@ import pytest
 from sklearn.tree import DecisionTreeRegressor
 
 from standwise.core.execution.runtime import LogFeedback, running
+from standwise.core.report.labels import Label
 from standwise.core.report.selection import selection_figures
 from standwise.core.selection.boruta import Boruta
 from standwise.core.selection.pruned_steps import pruned_predictions
@@ -92,4 +93,4 @@ def test_elimination_hands_tuning_on_to_the_forest(tune):
 def test_the_importance_figure_leaves_out_eliminated_predictors():
     X = np.random.default_rng(0).normal(size=(100, 8))
     selector = RecursiveElimination(trees=50).fit(X, X[:, 2] + X[:, 5])
-    assert "Shown are 2 of 8" in selection_figures(selector, list("abcdefgh"))
+    assert "Shown are 2 of 8" in selection_figures(selector, list("abcdefgh"), Label("mass"))
