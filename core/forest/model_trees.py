@@ -10,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import Array, Floats, Integers
-from ..execution.jit import kernel
+from ..execution.jit import inline, kernel
 
 _MOST_TERMS = 10  # of a node's own equation: those tested nearest to it
 _COLLINEAR = 1e-6
@@ -29,13 +29,12 @@ def fit_equations(
     terms = np.full((nodes, _MOST_TERMS), -1)
     own = np.zeros((nodes, X.shape[1] + 1))
     squares, parameters = np.zeros(nodes), np.zeros(nodes)
-    is_leaf = child == 0
+    is_leaf, room = child == 0, np.empty((_MOST_TERMS + 5, _MOST_TERMS + 1))
     for node in range(nodes - 1, -1, -1):
         left, plots = np.int64(child[node]), rows[starts[node] : ends[node]]
-        drawn = draws[plots].sum()
         count = _merge(terms[node], feature[node], terms[left], terms[left + 1]) if left else 0
-        squares[node], parameters[node] = _regress(
-            X, y, draws, plots, terms[node, :count], own[node]
+        squares[node], parameters[node], drawn = _regress(
+            X, y, draws, plots, terms[node, :count], own[node], room
         )
         if left:
             below = squares[left] + squares[left + 1], parameters[left] + parameters[left + 1] + 1
@@ -98,31 +97,50 @@ def _adjusted(squares: float, plots: float, parameters: float) -> float:
     return np.sqrt(max(squares, 0.0)) * (plots + 2 * parameters) / (plots - parameters)
 
 
-@kernel
+@inline
 def _regress(
-    X: Array, y: Floats, draws: Array, plots: Integers, terms: Integers, equation: Floats
-) -> tuple[float, float]:
-    """Fill `equation`, adding the best term while that pays. Returns its squares and parameters."""
+    X: Array,
+    y: Floats,
+    draws: Array,
+    plots: Integers,
+    terms: Integers,
+    equation: Floats,
+    room: Floats,
+) -> tuple[float, float, float]:
+    """Fill `equation`, adding the best term while that pays.
+
+    Returns its squares, parameters and drawn plots. All nodes work in one `room`, because new
+    arrays would cost more than a small node's sums.
+    """
     size = len(terms)
-    means, gram, row = np.zeros(size + 1), np.zeros((size + 1, size + 1)), np.empty(size + 1)
+    gram, means, row, floors, inside = room, room[-1], room[-2], room[-3], room[-4]
+    for i in range(size + 1):
+        means[i] = inside[i] = 0
+        for j in range(i + 1):
+            gram[i, j] = 0
     weight = 0.0
     for plot in plots:
-        weight += draws[plot]
+        times = np.float64(draws[plot])
+        weight += times
+        rest = 1 - times / weight
         for i in range(size + 1):
             row[i] = (X[plot, terms[i]] if i < size else y[plot]) - means[i]
-            means[i] += row[i] * draws[plot] / weight
+            means[i] += row[i] * times / weight
             for j in range(i + 1):
-                gram[j, i] = gram[i, j] = gram[i, j] + row[i] * row[j] * draws[plot] * (
-                    1 - draws[plot] / weight
-                )
-    floors, inside, parameters = _COLLINEAR * np.diag(gram), np.zeros(size, np.bool_), 1.0
+                gram[i, j] += row[i] * row[j] * times * rest
+    for i in range(size + 1):
+        floors[i] = _COLLINEAR * gram[i, i]
+        for j in range(i):
+            gram[j, i] = gram[i, j]
+    parameters = 1.0
     while True:
         best, gain = -1, 0.0
         for i in range(size):
-            if not inside[i] and gram[i, i] > floors[i] and gram[i, -1] ** 2 / gram[i, i] > gain:
-                best, gain = i, gram[i, -1] ** 2 / gram[i, i]
-        now = _adjusted(gram[-1, -1], weight, parameters)
-        if best < 0 or _adjusted(gram[-1, -1] - gain, weight, parameters + 1) >= now:
+            is_free = not inside[i] and gram[i, i] > floors[i]
+            if is_free and gram[i, size] ** 2 / gram[i, i] > gain:
+                best, gain = i, gram[i, size] ** 2 / gram[i, i]
+        now = _adjusted(gram[size, size], weight, parameters)
+        if best < 0 or _adjusted(gram[size, size] - gain, weight, parameters + 1) >= now:
             break
         # Gauss–Jordan: the last column of an entered row becomes its slope.
         inside[best], parameters, pivot = True, parameters + 1, gram[best, best]
@@ -132,12 +150,12 @@ def _regress(
             factor = gram[i, best] * (i != best)
             for j in range(size + 1):
                 gram[i, j] -= factor * gram[best, j]
-    equation[-1] = means[-1]
+    equation[-1] = means[size]
     for i in range(size):
         if inside[i]:
-            equation[terms[i]] = gram[i, -1]
-            equation[-1] -= gram[i, -1] * means[i]
-    return gram[-1, -1], parameters
+            equation[terms[i]] = gram[i, size]
+            equation[-1] -= gram[i, size] * means[i]
+    return gram[size, size], parameters, weight
 
 
 @kernel

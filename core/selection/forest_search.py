@@ -34,7 +34,6 @@ def keep_improving(
     columns: Sequence[int],
     error_of: Callable[[list[int]], float],
     least_gain: float = 0.0,
-    first_error: float | None = None,
 ) -> tuple[list[int], list[float]]:
     """The first of `columns` and each later one that gains enough, with the error after each.
 
@@ -45,7 +44,7 @@ def keep_improving(
     errors: list[float] = []
     for step, column in enumerate(columns):
         with stage("Trying each predictor", step / len(columns), (step + 1) / len(columns)):
-            error = error_of([*kept, column]) if step or first_error is None else first_error
+            error = error_of([*kept, column])
         if not kept or errors[-1] - error > least_gain:
             kept.append(column)
             errors.append(error)

@@ -53,7 +53,7 @@ class Vsurf(ForestSearch):
                 "VSURF's interpretation step dropped nothing, so its prediction step was skipped."
             )
             return self.interpreted_
-        return self._predict(data, means[0], jump=np.abs(np.diff(means[size - 1 :])).mean())
+        return self._predict(data, means, jump=np.abs(np.diff(means[size - 1 :])).mean())
 
     def _threshold(self, data: TrainingSet) -> Integers:
         forests = self._forest.reseeded(_IMPORTANCE_FORESTS)
@@ -64,12 +64,16 @@ class Vsurf(ForestSearch):
         # Constant columns have no importance and no spread, and must not pass a threshold of 0.
         return ranking[: max(int(np.sum((means >= noise) & (means > 0))), 1)]
 
-    def _predict(self, data: TrainingSet, first_error: float, jump: float) -> list[int]:
+    def _predict(self, data: TrainingSet, top_errors: Floats, jump: float) -> list[int]:
+        ranking = self.interpreted_.tolist()
+
         def error_of(columns: list[int]) -> float:
+            if columns == ranking[: len(columns)]:  # step 2 has grown these forests
+                return float(top_errors[len(columns) - 1])
             return float(np.mean(self._errors(data, columns)))
 
         with stage("VSURF: prediction", 0.9, 1):
-            kept, errors = keep_improving(self.interpreted_.tolist(), error_of, jump, first_error)
+            kept, errors = keep_improving(ranking, error_of, jump)
         sizes = range(1, len(kept) + 1)
         self.curves_.append(error_curve("Prediction step", sizes, errors, len(kept)))
         return kept
