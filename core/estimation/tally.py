@@ -113,7 +113,11 @@ class _TileTally:
         outlines = [self._outlines[zone] for zone in near]
         zoned = covered_shares(np.vstack(outlines), window) if outlines else shares
         inside, layers, (area, with_map, amount) = _weigh(
-            values, *(np.asarray(each, float) for each in (shares, mapped, zoned)), hectares
+            values,
+            np.asarray(shares, float),
+            np.asarray(mapped, float),
+            np.asarray(zoned, float),
+            hectares,
         )
         filled, of_zones, mapped_of_zones = layers
         classes = self._classes.compute(window)[0] if self._classes else filled
