@@ -16,6 +16,7 @@ from .evidence import Evidence
 
 # Chosen plots may all err one way. That error is given this share of the residual variance.
 _ERROR_OF_CHOICE = 0.5
+_FEWEST_DF = 2  # Satterthwaite's figure can fall below 1, where Student's t is in the hundreds.
 _SURE = 2.0  # standard errors
 _OUTLYING = 4.0  # standard deviations
 _LEAST_SPREAD, _MOST_SPREAD = 0.25, 4.0  # of the mean residual variance
@@ -60,8 +61,9 @@ def model_based_rows(evidence: Evidence, confidence: float) -> pd.DataFrame:
         own = np.array([evidence.first_phase[zone].variance for zone in zones])
         variances += np.where(np.isnan(own), fitted.var(), own)
     errors = np.sqrt(variances)
-    margins = errors * stdtrit(found.df, (1 + confidence) / 2)
-    columns = {"n": sizes, "mean": means, "se": errors, "df": np.floor(found.df)}
+    df = np.maximum(found.df, _FEWEST_DF)
+    margins = errors * stdtrit(df, (1 + confidence) / 2)
+    columns = {"n": sizes, "mean": means, "se": errors, "df": np.floor(df)}
     limits = {"ci_low": means - margins, "ci_high": means + margins}
     return pd.DataFrame({"estimator": "eblup", **columns, **limits}, index=zones)
 
