@@ -22,11 +22,11 @@ if [ ! -e "$folder/ready" ]; then
         --platform win_amd64 --python-version 3.12 --target "$python/Lib/site-packages" \
         "${root}[test]" colorama tzdata pip
     rm -r "$python/Lib/site-packages/standwise"
-    ln -s "$root" "$python/Lib/site-packages/standwise"
     rm "$python/DLLs/_wmi.pyd"  # Wine 8 cannot answer it, and `platform` does without.
     wine winecfg -v win10
     touch "$folder/ready"
 fi
+ln -sfn "$root" "$python/Lib/site-packages/standwise"  # the checkout may have moved
 export WINEPATH="Z:$python;Z:$python/Library/bin"
 export GDAL_DATA="Z:$python/Library/share/gdal" PROJ_DATA="Z:$python/Library/share/proj"
 export NUMBA_CACHE_DIR="Z:$folder/kernels" PYTHONPYCACHEPREFIX="Z:$folder/bytecode"
