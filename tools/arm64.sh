@@ -35,9 +35,9 @@ SCRIPT
         --python-version "${program##*python}" --target "$folder/packages" \
         "${root}[test]" "numpy==$numpy"
     rm -r "$folder/packages/standwise"
-    ln -s "$root" "$folder/packages/standwise"
     touch "$folder/ready"
 fi
+ln -sfn "$root" "$folder/packages/standwise"  # the checkout may have moved
 export PYTHONPATH="$folder/packages" PROJ_DATA="$system/usr/share/proj"
 export NUMBA_CACHE_DIR="$folder/kernels" PYTHONPYCACHEPREFIX="$folder/bytecode"
 unset PYTHONDONTWRITEBYTECODE  # emulated, every import would take minutes
